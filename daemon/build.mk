@@ -9,18 +9,18 @@ bin_whichgpud_LDADD = $(DAEMON_LIBS)
 libdaemon_a_SOURCES = \
 	daemon/daemon.c daemon/daemon.h \
 	daemon/flags.c daemon/flags.h \
+	daemon/load.c daemon/load.h \
 	daemon/main.c \
 	daemon/methods.c daemon/methods.h \
 	daemon/options.c daemon/options.h \
+	daemon/pipeline.c daemon/pipeline.h \
 	daemon/platform.h \
 	daemon/serving.c daemon/serving.h
 
+include daemon/capture/build.mk
 include daemon/core/build.mk
 include daemon/darwin/build.mk
+include daemon/history/build.mk
 include daemon/linux/build.mk
 include daemon/server/build.mk
-include daemon/snapshot/build.mk
-include daemon/storage/build.mk
-include daemon/timeline/build.mk
-include daemon/use/build.mk
-include daemon/watch/build.mk
+include daemon/sources/build.mk

@@ -10,17 +10,17 @@
 
 #define WIND_DOWN_SECONDS 5
 
-void daemon_take(struct daemon *daemon, const struct report *report)
+void daemon_take(struct daemon *daemon, const struct fact *fact)
 {
-    recorders_send(&daemon->recorders, report);
-    pipeline_apply(&daemon->pipeline, report);
+    recorders_send(&daemon->recorders, fact);
+    pipeline_apply(&daemon->pipeline, fact);
 }
 
-static void on_played(void *context, struct reports reports)
+static void on_played(void *context, struct facts facts)
 {
     struct daemon *daemon = context;
-    array_each (report, reports)
-        daemon_take(daemon, report);
+    array_each (fact, facts)
+        daemon_take(daemon, fact);
     pipeline_commit(&daemon->pipeline);
 }
 
@@ -36,14 +36,14 @@ static void on_drained(void *context, const struct drain *reading)
     drain_log_add(&daemon->pipeline.drain_log, reading);
 }
 
-static void on_holders(void *context, struct reports reports)
+static void on_holders(void *context, struct facts facts)
 {
     struct daemon *daemon = context;
-    array_each (report, reports) {
-        daemon_take(daemon, report);
-        sampler_note_holders(&daemon->sources.sampler, &report->holders);
+    array_each (fact, facts) {
+        daemon_take(daemon, fact);
+        sampler_note_holders(&daemon->sources.sampler, &fact->holders);
     }
-    if (reports.count && daemon->has_scanned) {
+    if (facts.count && daemon->has_scanned) {
         pipeline_commit(&daemon->pipeline);
         sampler_review(&daemon->sources.sampler);
     }
@@ -64,21 +64,21 @@ static void take_holders(void *context)
     holder_watch_flush(&daemon->sources.holders);
 }
 
-static void take_scans(struct daemon *daemon, struct reports reports)
+static void take_scans(struct daemon *daemon, struct facts facts)
 {
-    array_each (report, reports) {
-        daemon_take(daemon, report);
-        if (report->type == REPORT_SCAN) {
+    array_each (fact, facts) {
+        daemon_take(daemon, fact);
+        if (fact->type == FACT_SCAN) {
             daemon->has_scanned = true;
             holder_watch_set_scan(&daemon->sources.holders, core_scan(daemon->pipeline.core));
         }
     }
 }
 
-static void on_scanned(void *context, struct reports reports)
+static void on_scanned(void *context, struct facts facts)
 {
     struct daemon *daemon = context;
-    take_scans(daemon, reports);
+    take_scans(daemon, facts);
     if (daemon->stopping) {
         if (daemon->has_scanned)
             pipeline_commit(&daemon->pipeline);
@@ -98,15 +98,15 @@ static void on_scanned(void *context, struct reports reports)
 }
 
 /* Without a first scan there is no State to call late, so calls are refused with the reason. */
-static void on_late(void *context, const struct report *report)
+static void on_late(void *context, const struct fact *fact)
 {
     struct daemon *daemon = context;
-    log_notice("scans are late: %s", report->late.reason);
+    log_notice("scans are late: %s", fact->late.reason);
     if (daemon->has_scanned) {
-        daemon_take(daemon, report);
+        daemon_take(daemon, fact);
         pipeline_commit(&daemon->pipeline);
     } else {
-        daemon->first_scan_late = COPY(&daemon->arena, lateness, &report->late);
+        daemon->first_scan_late = COPY(&daemon->arena, lateness, &fact->late);
         serving_begin(daemon);
     }
 }
@@ -117,19 +117,19 @@ static void request_scan(void *context)
     scanner_request(&daemon->sources.scanner, false);
 }
 
-static void on_probed(void *context, const struct report *report)
+static void on_probed(void *context, const struct fact *fact)
 {
     struct daemon *daemon = context;
-    if (report)
-        daemon_take(daemon, report);
+    if (fact)
+        daemon_take(daemon, fact);
     pipeline_commit(&daemon->pipeline);
 }
 
-static void on_sampled(void *context, const struct report *report)
+static void on_sampled(void *context, const struct fact *fact)
 {
     struct daemon *daemon = context;
-    if (report) {
-        daemon_take(daemon, report);
+    if (fact) {
+        daemon_take(daemon, fact);
         pipeline_commit(&daemon->pipeline);
     }
     waiters_review(&daemon->waiters);

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "daemon/options.h"
-#include "daemon/server/feed.h"
 #include "daemon/server/fresh.h"
 #include "daemon/server/listener.h"
 #include "daemon/server/queries.h"
 #include "daemon/server/server.h"
+#include "daemon/server/subscriptions.h"
 #include "daemon/server/waiters.h"
 
 struct daemon {
@@ -42,4 +42,4 @@ void daemon_prepare_server(struct daemon *daemon);
 void daemon_published(void *context, struct events events);
 
 /* Hands a report to the core and to whoever records. Commit the pipeline afterwards. */
-void daemon_take(struct daemon *daemon, const struct report *report);
+void daemon_take(struct daemon *daemon, const struct fact *fact);

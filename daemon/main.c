@@ -1,8 +1,8 @@
 /* whichgpud: claims its socket and its state folder, then hands over to daemon.c. */
 #include "base/log.h"
 #include "daemon/daemon.h"
-#include "daemon/watch/environment.h"
-#include "daemon/watch/orphans.h"
+#include "daemon/sources/environment.h"
+#include "daemon/sources/orphans.h"
 #include "protocol/paths.h"
 
 #include <fcntl.h>

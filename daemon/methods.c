@@ -117,7 +117,7 @@ static void measured(struct daemon *daemon, struct call *call)
 {
     if (!permit(call))
         return;
-    daemon_take(daemon, &(struct report){REPORT_MEASURED, .results = call->params->results});
+    daemon_take(daemon, &(struct fact){FACT_MEASURED, .results = call->params->results});
     pipeline_commit(&daemon->pipeline);
     waiters_add(&daemon->waiters, call, 0);
 }

@@ -57,11 +57,11 @@ struct holder_request {
 };
 
 struct holder_progress {
-    struct holders_report *report; /* NULL if nothing has changed */
-    bool complete;                 /* the table answers every request so far */
-    bool explained;                /* every open so far has been reported */
-    bool listening;                /* look again when the table's descriptor is readable */
-    int64_t wait_ms;               /* and after this time, unless it is negative */
+    struct holder_update *fact; /* NULL if nothing has changed */
+    bool complete;              /* the table answers every request so far */
+    bool explained;             /* every open so far has been reported */
+    bool listening;             /* look again when the table's descriptor is readable */
+    int64_t wait_ms;            /* and after this time, unless it is negative */
 };
 
 /* These three are called from one thread. `fd` becomes -1 where opens are not announced. */

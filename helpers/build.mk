@@ -1,7 +1,7 @@
 noinst_LIBRARIES += libprobe.a
 libprobe_a_SOURCES = \
 	helpers/driver.c helpers/driver.h \
-	helpers/report.c helpers/report.h
+	helpers/reply.c helpers/reply.h
 probe_libraries = libprobe.a $(LDADD) $(DL_LIBS) -lpthread
 cuda_sources = helpers/cuda_driver.c helpers/cuda_driver.h
 opencl_sources = helpers/opencl_driver.c helpers/opencl_driver.h helpers/opencl_properties.c

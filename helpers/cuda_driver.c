@@ -96,7 +96,7 @@ static struct numbers get_dimensions(int device, enum cuda_attribute first)
         struct number size = get_number(device, first + axis);
         if (!size.known)
             return (struct numbers){0};
-        *array_add(&report_arena, &sizes) = size;
+        *array_add(&reply_arena, &sizes) = size;
     }
     return sizes;
 }
@@ -115,14 +115,14 @@ static const char *get_compute_capability(int device)
 {
     int major, minor;
     bool known = cuda_compute_capability(device, &major, &minor);
-    return known ? arena_printf(&report_arena, "%d.%d", major, minor) : NULL;
+    return known ? arena_printf(&reply_arena, "%d.%d", major, minor) : NULL;
 }
 
 static const char *get_name(int device)
 {
     char name[256] = "";
     bool known = cu.name(name, sizeof name - 1, device) == CUDA_SUCCESS;
-    return known && *name ? arena_text(&report_arena, name) : NULL;
+    return known && *name ? arena_text(&reply_arena, name) : NULL;
 }
 
 static struct number get_memory(int device)
@@ -142,7 +142,7 @@ static const char *get_pci(int device)
 
     if (cu.pci_bus_id && cu.pci_bus_id(text, sizeof text - 1, device) == CUDA_SUCCESS &&
         pci_address_parse(text, address))
-        return arena_text(&report_arena, address);
+        return arena_text(&reply_arena, address);
     if (ask(device, CUDA_PCI_DOMAIN_ID, &domain) && ask(device, CUDA_PCI_BUS_ID, &bus) &&
         ask(device, CUDA_PCI_DEVICE_ID, &slot))
         return driver_pci_address((unsigned)domain, (unsigned)bus, (unsigned)slot, 0);
@@ -201,40 +201,40 @@ static struct probed_device describe(int index)
                                   .instance_uuid = get_instance_uuid(device)};
 }
 
-static _Noreturn void fail(struct probe_report *report, const char *call, int code)
+static _Noreturn void fail(struct probe_answer *reply, const char *call, int code)
 {
     bool wrong_library = code == CUDA_STUB_LIBRARY || code == CUDA_DRIVER_MISMATCH ||
                          code == CUDA_COMPAT_NOT_SUPPORTED;
     const char *refused = wrong_library ? NULL : driver_refused_file(FAMILY_NVIDIA);
 
-    report_outcome->code = number_of(code);
-    report->denied = refused || code == CUDA_NOT_PERMITTED;
+    reply_outcome->code = number_of(code);
+    reply->denied = refused || code == CUDA_NOT_PERMITTED;
     if (refused)
-        report_error(RUNTIME_DENIED, "no permission to open %s", refused);
+        reply_error(RUNTIME_DENIED, "no permission to open %s", refused);
     driver_fail(code == CUDA_NOT_PERMITTED ? RUNTIME_DENIED : RUNTIME_FAILED, call, code);
 }
 
-void driver_list(struct probe_report *report, const char *library)
+void driver_list(struct probe_answer *reply, const char *library)
 {
     int version = 0;
     int count = 0;
 
-    report->api = API_CUDA;
+    reply->api = API_CUDA;
     driver_load(library, symbols, COUNT(symbols), RUNTIME_ABSENT);
     if (cu.driver_version && cu.driver_version(&version) == CUDA_SUCCESS && version > 0)
-        report_outcome->version =
-            arena_printf(&report_arena, "%d.%d", version / 1000, version % 1000 / 10);
+        reply_outcome->version =
+            arena_printf(&reply_arena, "%d.%d", version / 1000, version % 1000 / 10);
 
     int code = cu.init(0);
     if (code == CUDA_NO_DEVICE)
         return;
     if (code != CUDA_SUCCESS)
-        fail(report, "cuInit", code);
+        fail(reply, "cuInit", code);
     code = cu.count(&count);
     if (code != CUDA_SUCCESS)
-        fail(report, "cuDeviceGetCount", code);
+        fail(reply, "cuDeviceGetCount", code);
     if (count < 0 || count > DEVICE_LIMIT)
-        report_error(RUNTIME_FAILED, "the driver reports %d devices", count);
+        reply_error(RUNTIME_FAILED, "the driver reports %d devices", count);
     for (int index = 0; index < count; index++)
-        driver_add_device(report, describe(index));
+        driver_add_device(reply, describe(index));
 }

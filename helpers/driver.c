@@ -39,14 +39,14 @@ void driver_load(const char *library, const struct symbol *symbols, size_t count
 {
     loaded = dlopen(library, RTLD_LAZY | RTLD_LOCAL);
     if (!loaded) {
-        const char *error = arena_text(&report_arena, dlerror());
-        report_error(is_missing(library, error) ? missing_status : RUNTIME_FAILED, "%s", error);
+        const char *error = arena_text(&reply_arena, dlerror());
+        reply_error(is_missing(library, error) ? missing_status : RUNTIME_FAILED, "%s", error);
     }
     Dl_info info;
     void *address = dlsym(loaded, symbols[0].name);
     if (address && dladdr(address, &info))
-        report_outcome->path = realpath(info.dli_fname, NULL);
-    report_outcome->library_version = library_version_in_name(report_outcome->path);
+        reply_outcome->path = realpath(info.dli_fname, NULL);
+    reply_outcome->library_version = library_version_in_name(reply_outcome->path);
     driver_bind(symbols, count);
 }
 
@@ -58,7 +58,7 @@ void driver_bind(const struct symbol *symbols, size_t count)
         if (!address)
             address = dlsym(loaded, symbol->name);
         if (!address && symbol->need == REQUIRED)
-            report_error(RUNTIME_FAILED, "the library has no %s", symbol->name);
+            reply_error(RUNTIME_FAILED, "the library has no %s", symbol->name);
         memcpy(symbol->pointer, &address, sizeof address);
     }
 }
@@ -74,7 +74,7 @@ static const char *find_refused(const char *pattern)
     for (const struct dirent *entry; !refused && (entry = readdir(listing));) {
         if (fnmatch(pattern, entry->d_name, 0) != 0)
             continue;
-        const char *path = arena_printf(&report_arena, "/dev/%s", entry->d_name);
+        const char *path = arena_printf(&reply_arena, "/dev/%s", entry->d_name);
         if (access(path, R_OK | W_OK) != 0 && (errno == EACCES || errno == EPERM))
             refused = path;
     }
@@ -91,25 +91,25 @@ const char *driver_refused_file(enum driver_family family)
     return refused;
 }
 
-void driver_add_device(struct probe_report *report, struct probed_device probed)
+void driver_add_device(struct probe_answer *reply, struct probed_device probed)
 {
     /* OpenCL's platform answers these two even for a device that is dead. */
-    struct device unanswered = {report->api, .platform = probed.device.platform,
+    struct device unanswered = {reply->api, .platform = probed.device.platform,
                                 .platform_version = probed.device.platform_version};
-    probed.device.api = report->api;
+    probed.device.api = reply->api;
     if (!probed.pci && EQUAL(device, &probed.device, &unanswered))
         probed.error = "the device answers no query";
-    probed.device.index = number_of((double)report->devices.count);
-    *array_add(&report_arena, &report->devices) = probed;
+    probed.device.index = number_of((double)reply->devices.count);
+    *array_add(&reply_arena, &reply->devices) = probed;
 }
 
 void driver_fail(enum runtime_status status, const char *call, int code)
 {
-    report_outcome->code = number_of(code);
+    reply_outcome->code = number_of(code);
     for (const struct error_text *known = driver_errors; known->text; known++)
         if (known->code == code)
-            report_error(status, "%s gave error %d: %s", call, code, known->text);
-    report_error(status, "%s gave error %d", call, code);
+            reply_error(status, "%s gave error %d: %s", call, code, known->text);
+    reply_error(status, "%s gave error %d", call, code);
 }
 
 void driver_require(const char *call, int code)
@@ -128,12 +128,12 @@ const char *driver_uuid(const char *prefix, const unsigned char uuid[UUID_BYTES]
     buffer_add_text(&text, prefix);
     for (int i = 0; i < UUID_BYTES; i++)
         buffer_printf(&text, "%s%02x", i >= 4 && i <= 10 && i % 2 == 0 ? "-" : "", uuid[i]);
-    return arena_adopt(&report_arena, buffer_finish(&text));
+    return arena_adopt(&reply_arena, buffer_finish(&text));
 }
 
 const char *driver_pci_address(unsigned domain, unsigned bus, unsigned device, unsigned function)
 {
     char address[PCI_ADDRESS_SIZE];
-    const char *text = arena_printf(&report_arena, "%x:%x:%x.%x", domain, bus, device, function);
-    return pci_address_parse(text, address) ? arena_text(&report_arena, address) : NULL;
+    const char *text = arena_printf(&reply_arena, "%x:%x:%x.%x", domain, bus, device, function);
+    return pci_address_parse(text, address) ? arena_text(&reply_arena, address) : NULL;
 }

@@ -1,7 +1,7 @@
 /* What every vendor's driver has: a library to load, device files, error numbers and UUIDs. */
 #pragma once
 
-#include "helpers/report.h"
+#include "helpers/reply.h"
 
 #define UUID_BYTES 16
 
@@ -24,7 +24,7 @@ extern const struct error_text {
  * Adds the devices of `library`, and of no other, to the report. For Vulkan it is a manifest.
  * Failure ends the report.
  */
-void driver_list(struct probe_report *report, const char *library);
+void driver_list(struct probe_answer *reply, const char *library);
 
 /*
  * Loads `library`, notes its path and version in the report, and binds the symbols, of which the
@@ -40,7 +40,7 @@ void driver_bind(const struct symbol *symbols, size_t count);
 const char *driver_refused_file(enum driver_family family);
 
 /* Numbers the device and adds it to the report, with an error if nothing is known of it. */
-void driver_add_device(struct probe_report *report, struct probed_device probed);
+void driver_add_device(struct probe_answer *reply, struct probed_device probed);
 
 /* Ends the report with `code` and its text. driver_require does so unless `code` is 0. */
 _Noreturn void driver_fail(enum runtime_status status, const char *call, int code);

@@ -43,19 +43,19 @@ static size_t find_devices(cl_platform_id platform, size_t total)
         return 0;
     driver_require("clGetDeviceIDs", code);
     if (count > OPENCL_DEVICE_LIMIT - total)
-        report_error(RUNTIME_FAILED, "the driver reports over %d devices", OPENCL_DEVICE_LIMIT);
+        reply_error(RUNTIME_FAILED, "the driver reports over %d devices", OPENCL_DEVICE_LIMIT);
     for (cl_uint i = 0; i < count; i++)
         opencl_devices[total + i] = (struct opencl_device){platform, ids[i]};
     return count;
 }
 
-void driver_list(struct probe_report *report, const char *library)
+void driver_list(struct probe_answer *reply, const char *library)
 {
     cl_platform_id platforms[PLATFORM_LIMIT];
     cl_uint count = 0;
     size_t total = 0;
 
-    report->api = API_OPENCL;
+    reply->api = API_OPENCL;
     isolate(library);
     cl_int code = clGetPlatformIDs(COUNT(platforms), platforms, &count);
     if (code == PLATFORM_NOT_FOUND_KHR) /* how most drivers say that their GPU is not there */
@@ -63,11 +63,11 @@ void driver_list(struct probe_report *report, const char *library)
     driver_require("clGetPlatformIDs", code);
 
     if (count) {
-        report_outcome->platform = opencl_platform_text(platforms[0], CL_PLATFORM_NAME);
-        report_outcome->version = opencl_platform_text(platforms[0], CL_PLATFORM_VERSION);
+        reply_outcome->platform = opencl_platform_text(platforms[0], CL_PLATFORM_NAME);
+        reply_outcome->version = opencl_platform_text(platforms[0], CL_PLATFORM_VERSION);
     }
     for (size_t i = 0; i < count && i < COUNT(platforms); i++)
         total += find_devices(platforms[i], total);
     for (size_t i = 0; i < total; i++)
-        driver_add_device(report, opencl_describe(opencl_devices[i]));
+        driver_add_device(reply, opencl_describe(opencl_devices[i]));
 }

@@ -26,7 +26,7 @@ static bool ask(cl_device_id id, cl_uint name, void *value, size_t size)
 static const char *trimmed(char *text)
 {
     text = text_trim(text);
-    return *text ? arena_text(&report_arena, text) : NULL;
+    return *text ? arena_text(&reply_arena, text) : NULL;
 }
 
 const char *opencl_platform_text(cl_platform_id platform, cl_platform_info name)
@@ -69,7 +69,7 @@ static enum tristate get_flag(cl_device_id id, cl_uint name)
 static const char *get_vendor_id(cl_device_id id)
 {
     struct number vendor = get_uint(id, CL_DEVICE_VENDOR_ID);
-    return vendor.known ? arena_printf(&report_arena, "%04x", (unsigned)vendor.value) : NULL;
+    return vendor.known ? arena_printf(&reply_arena, "%04x", (unsigned)vendor.value) : NULL;
 }
 
 static enum device_type get_type(cl_device_id id)
@@ -101,7 +101,7 @@ static struct texts get_extensions(cl_device_id id)
 
     if (words.known)
         for (char *word = strtok_r(text, " \n", &rest); word; word = strtok_r(NULL, " \n", &rest))
-            *array_add(&report_arena, &words) = arena_text(&report_arena, word);
+            *array_add(&reply_arena, &words) = arena_text(&reply_arena, word);
     return words;
 }
 

@@ -15,16 +15,16 @@ static enum driver_family family_of(enum api api, const char *library)
 int main(int argc, char **argv)
 {
     if (argc < 2 || !*argv[1])
-        report_usage("probe-API LIBRARY [SYSFS-DEVICE...]");
+        reply_usage("probe-API LIBRARY [SYSFS-DEVICE...]");
 
-    struct probe_report report = {0};
-    report_begin(&probe_report_schema, &report, &report.outcome);
-    report_postpone_unless_awake(argv + 2);
-    driver_list(&report, argv[1]);
+    struct probe_answer reply = {0};
+    reply_begin(&probe_answer_schema, &reply, &reply.outcome);
+    reply_postpone_unless_awake(argv + 2);
+    driver_list(&reply, argv[1]);
 
-    const char *refused = driver_refused_file(family_of(report.api, argv[1]));
-    report.denied = refused != NULL;
-    if (refused && !report.devices.count)
-        report_error(RUNTIME_DENIED, "no permission to open %s", refused);
-    report_end(RUNTIME_OK);
+    const char *refused = driver_refused_file(family_of(reply.api, argv[1]));
+    reply.denied = refused != NULL;
+    if (refused && !reply.devices.count)
+        reply_error(RUNTIME_DENIED, "no permission to open %s", refused);
+    reply_end(RUNTIME_OK);
 }

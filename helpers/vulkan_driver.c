@@ -65,11 +65,11 @@ static const char *read_library(const char *manifest)
 {
     struct buffer text = {0};
     if (!file_read(manifest, VULKAN_MANIFEST_LIMIT, &text))
-        report_error(RUNTIME_FAILED, "cannot read %s: %s", manifest, strerror(errno));
-    const char *library = vulkan_manifest_parse(&report_arena, manifest, text.data).library;
+        reply_error(RUNTIME_FAILED, "cannot read %s: %s", manifest, strerror(errno));
+    const char *library = vulkan_manifest_parse(&reply_arena, manifest, text.data).library;
     buffer_free(&text);
     if (!library)
-        report_error(RUNTIME_FAILED, "%s names no library", manifest);
+        reply_error(RUNTIME_FAILED, "%s names no library", manifest);
     return library;
 }
 
@@ -81,7 +81,7 @@ static void load(const char *manifest)
     static const struct symbol driver = {"vk_icdGetInstanceProcAddr", &entry_point, REQUIRED};
 
     driver_load(VULKAN_LOADER, &loader, 1, RUNTIME_ABSENT);
-    *report_outcome = (struct probe_outcome){0}; /* the report is of the driver */
+    *reply_outcome = (struct probe_outcome){0}; /* the report is of the driver */
     driver_load(read_library(manifest), &driver, 1, RUNTIME_FAILED);
 }
 
@@ -108,25 +108,25 @@ static uint32_t find_devices(VkInstance instance, VkPhysicalDevice devices[DEVIC
     if (code == VK_ERROR_INITIALIZATION_FAILED) /* how the loader says that there is none */
         return 0;
     if (code == VK_INCOMPLETE)
-        report_error(RUNTIME_FAILED, "the driver reports over %d devices", DEVICE_LIMIT);
+        reply_error(RUNTIME_FAILED, "the driver reports over %d devices", DEVICE_LIMIT);
     driver_require("vkEnumeratePhysicalDevices", code);
     return count;
 }
 
-void driver_list(struct probe_report *report, const char *library)
+void driver_list(struct probe_answer *reply, const char *library)
 {
     const char *manifest = library;
     VkPhysicalDevice devices[DEVICE_LIMIT];
 
-    report->api = API_VULKAN;
+    reply->api = API_VULKAN;
     isolate(manifest);
     load(manifest);
     VkInstance instance = create_instance();
     uint32_t count = instance ? find_devices(instance, devices) : 0;
     for (uint32_t i = 0; i < count; i++)
-        driver_add_device(report, vulkan_describe(instance, devices[i]));
+        driver_add_device(reply, vulkan_describe(instance, devices[i]));
     if (count) {
-        report_outcome->platform = report->devices.items->device.driver_name;
-        report_outcome->version = report->devices.items->device.api_version;
+        reply_outcome->platform = reply->devices.items->device.driver_name;
+        reply_outcome->version = reply->devices.items->device.api_version;
     }
 }

@@ -21,7 +21,7 @@ struct answers {
 
 static const char *text_of(const char *bytes, size_t room)
 {
-    char *text = text_trim(arena_printf(&report_arena, "%.*s", (int)room, bytes));
+    char *text = text_trim(arena_printf(&reply_arena, "%.*s", (int)room, bytes));
     return *text ? text : NULL;
 }
 
@@ -41,7 +41,7 @@ static struct texts get_extensions(VkInstance instance, VkPhysicalDevice device)
     for (uint32_t i = 0; names.known && i < count && i < EXTENSION_LIMIT; i++) {
         const char *name = TEXT_OF(listed[i].extensionName);
         if (name)
-            *array_add(&report_arena, &names) = name;
+            *array_add(&reply_arena, &names) = name;
     }
     if (names.count)
         qsort(names.items, names.count, sizeof *names.items, compare_texts);
@@ -98,7 +98,7 @@ static enum tristate get_fp64(VkInstance instance, VkPhysicalDevice device)
 
 static const char *version_text(uint32_t version)
 {
-    return arena_printf(&report_arena, "%u.%u.%u", VK_VERSION_MAJOR(version),
+    return arena_printf(&reply_arena, "%u.%u.%u", VK_VERSION_MAJOR(version),
                         VK_VERSION_MINOR(version), VK_VERSION_PATCH(version));
 }
 
@@ -109,7 +109,7 @@ static const char *driver_version_text(const struct answers *answers, const char
     VkDriverId driver = answers->driver.driverID;
     if (driver ? driver != VK_DRIVER_ID_NVIDIA_PROPRIETARY : !text_equal(vendor_id, VENDOR_NVIDIA))
         return version_text(version);
-    return arena_printf(&report_arena, "%u.%u.%u.%u", version >> 22, version >> 14 & 0xff,
+    return arena_printf(&reply_arena, "%u.%u.%u.%u", version >> 22, version >> 14 & 0xff,
                         version >> 6 & 0xff, version & 0x3f);
 }
 
@@ -117,8 +117,8 @@ static const char *driver_version_text(const struct answers *answers, const char
 static const char *node_name(const VkPhysicalDeviceDrmPropertiesEXT *drm)
 {
     if (drm->hasRender)
-        return arena_printf(&report_arena, "renderD%jd", (intmax_t)drm->renderMinor);
-    return drm->hasPrimary ? arena_printf(&report_arena, "card%jd", (intmax_t)drm->primaryMinor)
+        return arena_printf(&reply_arena, "renderD%jd", (intmax_t)drm->renderMinor);
+    return drm->hasPrimary ? arena_printf(&reply_arena, "card%jd", (intmax_t)drm->primaryMinor)
                            : NULL;
 }
 
@@ -141,11 +141,11 @@ struct probed_device vulkan_describe(VkInstance instance, VkPhysicalDevice devic
     ask(instance, device, extensions, &answers);
 
     const VkPhysicalDeviceProperties *general = &answers.general.properties;
-    const char *vendor_id = arena_printf(&report_arena, "%04x", general->vendorID);
+    const char *vendor_id = arena_printf(&reply_arena, "%04x", general->vendorID);
     struct probed_device probed = {
         .device = {.name = TEXT_OF(general->deviceName),
                    .vendor_id = vendor_id,
-                   .device_id = arena_printf(&report_arena, "%04x", general->deviceID),
+                   .device_id = arena_printf(&reply_arena, "%04x", general->deviceID),
                    .uuid = driver_uuid("", answers.ids.deviceUUID),
                    .api_version = version_text(general->apiVersion),
                    .driver_name = TEXT_OF(answers.driver.driverName),

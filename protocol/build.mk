@@ -3,6 +3,7 @@ libcommon_a_SOURCES += \
 	protocol/codec.h \
 	protocol/decode.c \
 	protocol/device.c protocol/device.h \
+	protocol/drain.c protocol/drain.h \
 	protocol/drivers.c protocol/drivers.h \
 	protocol/encode.c \
 	protocol/event.c protocol/event.h \
@@ -15,7 +16,8 @@ libcommon_a_SOURCES += \
 	protocol/paths.c protocol/paths.h \
 	protocol/pci.c protocol/pci.h \
 	protocol/probe.c protocol/probe.h \
-	protocol/report.c protocol/report.h \
+	protocol/fact.c protocol/fact.h \
+	protocol/query.c protocol/query.h \
 	protocol/rpc.h \
 	protocol/sample.c protocol/sample.h \
 	protocol/scan.c protocol/scan.h \

@@ -98,6 +98,7 @@ static const struct field gpu_fields[] = {
     {ENUM_FIELD(gpu, state, gpu_state)},
     {FIELD(gpu, can_sleep)},
     {FIELD(gpu, sleep_allowed)},
+    {FIELD(gpu, may_sleep)},
     {POINTER_FIELD(gpu, driver, driver)},
     {FIELD(gpu, device_files), .presence = OPTIONAL},
     {FIELD(gpu, withheld), .presence = OPTIONAL},

@@ -70,6 +70,7 @@ struct gpu {
     enum gpu_state state;
     bool active, usable, guest, can_sleep;
     enum tristate sleep_allowed;
+    enum tristate may_sleep; /* it could fall asleep now, if nothing used it */
     const struct driver *driver;
     struct texts device_files;
     bool withheld; /* the daemon runs in a container or job that was not given it */

@@ -27,6 +27,9 @@ static const struct field holder_fields[] = {
     {TIME_FIELD(holder, since)},
     {FIELD(holder, job)},
     {FIELD(holder, utilization_percent)},
+    {FIELD(holder, recent_percent), .presence = OPTIONAL},
+    {FIELD(holder, computes), .presence = OPTIONAL},
+    {FIELD(holder, draws), .presence = OPTIONAL},
     {FIELD(holder, partition), .presence = OPTIONAL},
     {COUNT_FIELD(holder, engine_ms), .presence = OPTIONAL},
     {COUNT_FIELD(holder, gpu_time_ms), .presence = OPTIONAL},
@@ -60,6 +63,7 @@ static const struct field holders_fields[] = {
     {ARRAY_FIELD(holders, processes, holder), .presence = REQUIRED},
     {FIELD(holders, hidden)},
     {FIELD(holders, measuring), .presence = OPTIONAL},
+    {FIELD(holders, error), .presence = OPTIONAL},
     {ARRAY_FIELD(holders, openers, opener), .presence = OPTIONAL},
     {ARRAY_FIELD(holders, awake, awake_period), .presence = OPTIONAL},
 };
@@ -76,11 +80,11 @@ static const struct field device_open_fields[] = {
 };
 const struct schema device_open_schema = {STRUCT_SCHEMA(device_open, device_open_fields)};
 
-static const struct field holders_report_fields[] = {
-    {MERGED_FIELD(holders_report, table, holders)},
-    {ARRAY_FIELD(holders_report, opens, device_open), .presence = OPTIONAL},
+static const struct field holder_update_fields[] = {
+    {MERGED_FIELD(holder_update, table, holders)},
+    {ARRAY_FIELD(holder_update, opens, device_open), .presence = OPTIONAL},
 };
-const struct schema holders_report_schema = {STRUCT_SCHEMA(holders_report, holders_report_fields)};
+const struct schema holder_update_schema = {STRUCT_SCHEMA(holder_update, holder_update_fields)};
 
 struct process holder_process(const struct holder *holder)
 {

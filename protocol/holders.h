@@ -5,10 +5,13 @@
 
 #define NVIDIA_FILE_PREFIX "/dev/nvidia"
 #define NVIDIA_UVM_FILE "/dev/nvidia-uvm"
+#define MPS_SERVER "nvidia-cuda-mps" /* its name as the kernel cuts it */
 #define KFD_FILE "/dev/kfd"
 #define SOUND_FILE_PREFIX "/dev/snd/"
 
 #define SLEEP_DELAY_MS 30000 /* no driver waits longer to suspend an idle GPU */
+#define JOB_WINDOW_MS 5000   /* a holder's work is judged over this time */
+#define JOB_PERCENT 10       /* on a GPU that lights a display, less is only drawing windows */
 #define MEASURING_MS 200     /* the shortest time over which use is measured */
 
 /* Programs that hold a GPU for some purpose other than using it. They are never jobs. */
@@ -35,10 +38,12 @@ struct holder {
     const char *name, *command, *user;
     struct number uid, memory_bytes;
     int64_t since;
-    enum tristate job;
+    enum tristate job; /* the core decides it; a source leaves it unknown */
     struct number utilization_percent;
-    struct number engine_ms;   /* how long it has been seen to keep the GPU busy */
-    struct number gpu_time_ms; /* in all, since it started, where the driver tells */
+    struct number recent_percent; /* over JOB_WINDOW_MS; above 0 if it has worked at all */
+    bool computes, draws;         /* the driver lists it as having such a context */
+    struct number engine_ms;      /* how long it has been seen to keep the GPU busy */
+    struct number gpu_time_ms;    /* in all, since it started, where the driver tells */
     enum holder_role role;
     const char *partition; /* the UUID of the MIG partition that it runs on */
     struct texts files;    /* such as /dev/dri/renderD128 */
@@ -76,6 +81,8 @@ struct holders {
     bool hidden;    /* some processes could not be examined */
     bool measuring; /* some use is unknown, and will be known after MEASURING_MS */
 
+    const char *error; /* why programs that open a GPU are not noticed at once; or NULL */
+
     /* Only in the result of `who`. */
     struct openers openers;
     struct awake_periods awake;
@@ -93,14 +100,13 @@ struct device_open {
 };
 struct device_opens ARRAY_OF(struct device_open);
 
-struct holders_report {
+struct holder_update {
     struct holders table;
     struct device_opens opens; /* since the last report; unknown where opens are not announced */
 };
 
 extern const struct schema holder_role_schema, process_schema, holder_schema, opener_schema,
-    held_time_schema, awake_period_schema, holders_schema, device_open_schema,
-    holders_report_schema;
+    held_time_schema, awake_period_schema, holders_schema, device_open_schema, holder_update_schema;
 
 struct process holder_process(const struct holder *holder);
 

@@ -6,7 +6,7 @@
 #define KIB ((size_t)1024)
 #define MIB (1024 * KIB)
 
-#define PROTOCOL_VERSION 1
+#define PROTOCOL_VERSION 2
 
 #define REQUEST_LINE_LIMIT (64 * KIB) /* its nesting: JSON_DEPTH_LIMIT */
 #define UNREAD_LIMIT (1 * MIB)        /* per client */
@@ -24,8 +24,8 @@
 #define JOB_TIMEOUT_MS 10000
 
 /* What a helper program may print, and the descriptor that it prints on. */
-#define REPORT_LIMIT (1 * MIB)
-#define REPORT_FD 3
+#define REPLY_LIMIT (1 * MIB)
+#define REPLY_FD 3
 
 /* The exit status of a helper that did not load its driver, because that might have woken a GPU. */
 #define EXIT_POSTPONED 75

@@ -21,22 +21,22 @@ static const struct field probed_device_fields[] = {
 static const struct schema probed_device_schema = {
     STRUCT_SCHEMA(probed_device, probed_device_fields)};
 
-static const struct field probe_report_fields[] = {
-    {ENUM_FIELD(probe_report, api, api)},
-    {FIELD(probe_report, name), .presence = OPTIONAL},
-    {MERGED_FIELD(probe_report, outcome, probe_outcome)},
-    {FIELD(probe_report, denied)},
-    {ARRAY_FIELD(probe_report, devices, probed_device), .presence = REQUIRED},
+static const struct field probe_answer_fields[] = {
+    {ENUM_FIELD(probe_answer, api, api)},
+    {FIELD(probe_answer, name), .presence = OPTIONAL},
+    {MERGED_FIELD(probe_answer, outcome, probe_outcome)},
+    {FIELD(probe_answer, denied)},
+    {ARRAY_FIELD(probe_answer, devices, probed_device), .presence = REQUIRED},
 };
-const struct schema probe_report_schema = {STRUCT_SCHEMA(probe_report, probe_report_fields),
-                                           TAGGED_BY(probe_report, api)};
+const struct schema probe_answer_schema = {STRUCT_SCHEMA(probe_answer, probe_answer_fields),
+                                           TAGGED_BY(probe_answer, api)};
 
-static const struct field bench_report_fields[] = {
-    {MERGED_FIELD(bench_report, outcome, probe_outcome)},
-    {FIELD(bench_report, step)},
-    {MERGED_FIELD(bench_report, result, measurement)},
+static const struct field bench_progress_fields[] = {
+    {MERGED_FIELD(bench_progress, outcome, probe_outcome)},
+    {FIELD(bench_progress, step)},
+    {MERGED_FIELD(bench_progress, result, measurement)},
 };
-const struct schema bench_report_schema = {STRUCT_SCHEMA(bench_report, bench_report_fields)};
+const struct schema bench_progress_schema = {STRUCT_SCHEMA(bench_progress, bench_progress_fields)};
 
 static const struct field bench_target_fields[] = {
     {FIELD_AS("uuid", probed_device, device.uuid, text_schema, SHAPE_VALUE)},

@@ -18,7 +18,7 @@ struct probed_device {
 };
 struct probed_devices ARRAY_OF(struct probed_device);
 
-struct probe_report {
+struct probe_answer {
     enum api api;
     const char *name; /* of the runtime; the daemon adds it */
     struct probe_outcome outcome;
@@ -27,11 +27,11 @@ struct probe_report {
 };
 
 /* A benchmark sends one before each `step`, and a last one whose outcome has a status. */
-struct bench_report {
+struct bench_progress {
     struct probe_outcome outcome;
     const char *step;
     struct measurement result;
 };
 
-extern const struct schema probe_outcome_schema, probe_report_schema, bench_report_schema;
+extern const struct schema probe_outcome_schema, probe_answer_schema, bench_progress_schema;
 extern const struct schema bench_target_schema; /* what identifies a probed_device to measure */

@@ -11,15 +11,13 @@ static const struct field gpu_sample_fields[] = {
 };
 const struct schema gpu_sample_schema = {STRUCT_SCHEMA(gpu_sample, gpu_sample_fields)};
 
-static const struct field sample_report_fields[] = {
-    {FIELD_AS("status", sample_report, outcome.status, runtime_status_schema, SHAPE_VALUE)},
-    {FIELD_AS("code", sample_report, outcome.code, number_schema, SHAPE_VALUE),
-     .presence = OPTIONAL},
-    {FIELD_AS("error", sample_report, outcome.error, text_schema, SHAPE_VALUE),
-     .presence = OPTIONAL},
-    {ARRAY_FIELD(sample_report, devices, gpu_sample), .presence = REQUIRED},
-    {ARRAY_FIELD(sample_report, alarms, gpu_sample), .presence = OPTIONAL},
-    {FIELD(sample_report, brief), .presence = OPTIONAL},
-    {FIELD(sample_report, foreign_pids), .presence = OPTIONAL},
+static const struct field sample_fields[] = {
+    {FIELD_AS("status", sample, outcome.status, runtime_status_schema, SHAPE_VALUE)},
+    {FIELD_AS("code", sample, outcome.code, number_schema, SHAPE_VALUE), .presence = OPTIONAL},
+    {FIELD_AS("error", sample, outcome.error, text_schema, SHAPE_VALUE), .presence = OPTIONAL},
+    {ARRAY_FIELD(sample, devices, gpu_sample), .presence = REQUIRED},
+    {ARRAY_FIELD(sample, alarms, gpu_sample), .presence = OPTIONAL},
+    {FIELD(sample, brief), .presence = OPTIONAL},
+    {FIELD(sample, foreign_pids), .presence = OPTIONAL},
 };
-const struct schema sample_report_schema = {STRUCT_SCHEMA(sample_report, sample_report_fields)};
+const struct schema sample_schema = {STRUCT_SCHEMA(sample, sample_fields)};

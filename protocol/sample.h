@@ -26,7 +26,7 @@ struct gpu_sample {
 struct gpu_samples ARRAY_OF(struct gpu_sample);
 
 /* A line of probe-nvml. The core's report has the same form, and adds the kernel's findings. */
-struct sample_report {
+struct sample {
     struct probe_outcome outcome; /* NVML's. Without a status, the report is not about NVML */
     struct gpu_samples devices;
     struct gpu_samples alarms; /* faults that the kernel announced. One with none has recovered */
@@ -34,4 +34,4 @@ struct sample_report {
     bool foreign_pids;         /* the listed pids may be those of another pid namespace */
 };
 
-extern const struct schema gpu_sample_schema, sample_report_schema;
+extern const struct schema gpu_sample_schema, sample_schema;

@@ -104,6 +104,11 @@ bool scanned_gpu_lights_display(const struct scanned_gpu *gpu)
     return false;
 }
 
+bool load_is_work(const struct scanned_gpu *gpu, struct number percent)
+{
+    return number_or(percent, 0) > (scanned_gpu_lights_display(gpu) ? JOB_PERCENT : 0);
+}
+
 bool scanned_gpu_may_sleep(const struct scanned_gpu *gpu)
 {
     if (gpu->sleep_allowed == UNKNOWN)

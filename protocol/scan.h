@@ -28,6 +28,8 @@ struct scanned_gpu {
     enum tristate sleep_allowed, accessible;
     const char *demand; /* in words: what keeps it on, other than a process */
 
+    bool may_sleep; /* as in struct gpu. The core sets it in its copy, for the other sources */
+
     /* For the Linux code's own use. */
     const char *syspath;
     struct texts nodes; /* its DRM nodes, such as renderD128 */
@@ -75,6 +77,9 @@ const struct scanned_gpu *scan_gpu(const struct scan *scan, const char *id);
 /* The first one, or NULL. */
 struct scanned_gpu *scanned_gpu_of_kind(struct scanned_gpus gpus, enum gpu_kind kind);
 bool scanned_gpu_lights_display(const struct scanned_gpu *gpu);
+
+/* Whether this load on it is more than that of drawing a desktop. */
+bool load_is_work(const struct scanned_gpu *gpu, struct number percent);
 
 /* Whether it could fall asleep with the present settings, whether or not it ever has. */
 bool scanned_gpu_may_sleep(const struct scanned_gpu *gpu);

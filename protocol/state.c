@@ -9,6 +9,9 @@ const struct schema mode_schema = {KEYWORD_SCHEMA(mode_names), .name = "mode"};
 const struct schema pending_mode_schema = {KEYWORD_SCHEMA(mode_names),
                                            .only = BIT(MODE_DISCRETE) | BIT(MODE_HYBRID)};
 
+static const char *const machine_names[] = {NULL, "laptop", "desktop", "server"};
+static const struct schema machine_schema = {KEYWORD_SCHEMA(machine_names)};
+
 static const char *const source_names[] = {NULL, "ac", "battery"};
 const struct schema power_source_schema = {KEYWORD_SCHEMA(source_names)};
 
@@ -77,6 +80,7 @@ static const struct field state_fields[] = {
     {FIELD(state, reason)},
     {ENUM_FIELD(state, mode, mode), .presence = REQUIRED},
     {FIELD_AS("pending_mode", state, pending_mode, pending_mode_schema, SHAPE_VALUE)},
+    {ENUM_FIELD(state, machine, machine)},
     {STRUCT_FIELD(state, power, power)},
     {ARRAY_FIELD(state, gpus, gpu), .presence = REQUIRED},
     {ARRAY_FIELD(state, runtimes, runtime), .presence = REQUIRED},

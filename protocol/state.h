@@ -13,6 +13,9 @@ enum mode {
     MODE_INTEGRATED,
 };
 
+/* A server has discrete GPUs, no integrated one, and no display but its management console. */
+enum machine { MACHINE_UNKNOWN, MACHINE_LAPTOP, MACHINE_DESKTOP, MACHINE_SERVER };
+
 enum power_source { SOURCE_UNKNOWN, SOURCE_AC, SOURCE_BATTERY };
 enum power_profile { PROFILE_UNKNOWN, PROFILE_LOW_POWER, PROFILE_BALANCED, PROFILE_PERFORMANCE };
 
@@ -76,6 +79,7 @@ struct state {
     int64_t seq;
     const char *active, *reason;
     enum mode mode, pending_mode;
+    enum machine machine;
     struct power power;
     struct gpus gpus;
     struct runtimes runtimes;

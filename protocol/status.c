@@ -44,6 +44,7 @@ static const struct field status_fields[] = {
     {FIELD(status, seq)},
     {MAP_FIELD(status, events, event_count), .presence = REQUIRED},
     {STRUCT_FIELD(status, history, history_status)},
+    {FIELD(status, holders_error), .presence = OPTIONAL},
     {POINTER_FIELD(status, late, lateness), .presence = OPTIONAL},
 };
 const struct schema status_schema = {STRUCT_SCHEMA(status, status_fields), .name = "status"};

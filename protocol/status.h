@@ -31,6 +31,7 @@ struct status {
     struct event_counts events;
     struct probes_totals probes;
     struct history_status history;
+    const char *holders_error; /* as `error` in struct holders */
     const struct lateness *late;
 };
 

@@ -30,7 +30,7 @@ struct helper {
     int output;
     size_t received;
     struct buffer unread;
-    const struct bench_report *report;
+    const struct bench_progress *reply;
 };
 
 static volatile sig_atomic_t stop_signal;
@@ -72,14 +72,14 @@ static void start(struct helper *helper, const char *program)
 static void take_lines(struct helper *helper)
 {
     size_t length;
-    for (char *line; !helper->report && (line = buffer_take_line(&helper->unread, &length));) {
+    for (char *line; !helper->reply && (line = buffer_take_line(&helper->unread, &length));) {
         cJSON *json = json_parse(line, length, NULL);
         struct arena scratch = {0};
-        const struct bench_report *report = DECODE(&scratch, bench_report, json);
-        if (report->outcome.status)
-            helper->report = COPY(helper->arena, bench_report, report);
-        else if (report->step)
-            helper->options.show_progress(helper->job, report->step);
+        const struct bench_progress *reply = DECODE(&scratch, bench_progress, json);
+        if (reply->outcome.status)
+            helper->reply = COPY(helper->arena, bench_progress, reply);
+        else if (reply->step)
+            helper->options.show_progress(helper->job, reply->step);
         arena_free(&scratch);
         cJSON_Delete(json);
     }
@@ -122,15 +122,15 @@ static const char *supervise(struct helper *helper)
     int64_t deadline = steady_clock_ms() + limit_ms;
     const char *error = NULL;
 
-    while (!error && !stop_signal && read_output(helper) && !helper->report) {
-        if (helper->received > REPORT_LIMIT)
+    while (!error && !stop_signal && read_output(helper) && !helper->reply) {
+        if (helper->received > REPLY_LIMIT)
             error = "the driver flooded the helper's output";
         else if (steady_clock_ms() >= deadline)
             error = arena_printf(helper->arena, "the driver hung: no result in %s (see --timeout)",
                                  human_duration(limit_ms).text);
     }
     int status = stop(helper);
-    if (helper->report || error)
+    if (helper->reply || error)
         return error;
     if (WIFSIGNALED(status))
         return arena_printf(helper->arena, "the driver crashed: %s", strsignal(WTERMSIG(status)));
@@ -154,13 +154,13 @@ const char *helper_run(struct arena *arena, const struct job *job, struct helper
                             ? arena_printf(arena, "cannot run %s: %s", program, strerror(errno))
                             : supervise(&helper);
     handle_stop_signals(SIG_DFL);
-    if (!helper.report)
+    if (!helper.reply)
         return error;
-    const struct probe_outcome *outcome = &helper.report->outcome;
+    const struct probe_outcome *outcome = &helper.reply->outcome;
     if (outcome->status != RUNTIME_OK)
         return outcome->error ? outcome->error : "the helper gave no reason";
 
-    *result = helper.report->result;
+    *result = helper.reply->result;
     result->gpu = job->gpu->id;
     result->name = job->gpu->name;
     result->api = job->runtime->api;

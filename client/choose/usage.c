@@ -3,9 +3,6 @@
 
 #include "client/terminal/units.h"
 
-/* MPS's server holds an exclusive card in order to share it. The kernel truncates its name. */
-#define MPS_SERVER "nvidia-cuda-mps"
-
 static const struct partition *sampled_partition(const struct candidate *candidate)
 {
     const struct live *live = candidate->gpu->live;
@@ -63,6 +60,7 @@ static const char *describe_use(struct arena *arena, const struct candidate *can
                                      : NULL;
 }
 
+/* MPS's server holds an exclusive card in order to share it. */
 static bool is_exclusive(const struct candidate *candidate, struct holder_list holders)
 {
     array_each (holder, holders)

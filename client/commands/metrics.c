@@ -36,16 +36,16 @@ static void add_label_value(struct buffer *text, const char *value)
     free(printable);
 }
 
-static void add_sample(struct buffer *text, const char *name, const struct sample *sample)
+static void add_series(struct buffer *text, const char *name, const struct series *series)
 {
-    double value = sample->value.value;
+    double value = series->value.value;
     buffer_add_text(text, name);
-    array_each (label, sample->labels) {
-        ADD_TEXTS(text, label == sample->labels.items ? "{" : ",", label->name, "=\"");
+    array_each (label, series->labels) {
+        ADD_TEXTS(text, label == series->labels.items ? "{" : ",", label->name, "=\"");
         add_label_value(text, label->value);
         buffer_add_text(text, "\"");
     }
-    buffer_add_text(text, sample->labels.count ? "} " : " ");
+    buffer_add_text(text, series->labels.count ? "} " : " ");
     if (value == 0 || value == 1)
         buffer_add_text(text, value == 1 ? "1\n" : "0\n");
     else
@@ -58,8 +58,8 @@ static char *to_text(struct families families)
     array_each (family, families) {
         ADD_TEXTS(&text, "# HELP ", family->name, " ", family->help, "\n");
         ADD_TEXTS(&text, "# TYPE ", family->name, " ", family->type, "\n");
-        array_each (sample, family->samples)
-            add_sample(&text, family->name, sample);
+        array_each (series, family->samples)
+            add_series(&text, family->name, series);
     }
     return buffer_finish(&text);
 }

@@ -10,17 +10,17 @@ static const struct field label_fields[] = {{FIELD(sample_label, name)},
                                             {FIELD(sample_label, value)}};
 static const struct schema sample_label_schema = {STRUCT_SCHEMA(sample_label, label_fields)};
 
-static const struct field sample_fields[] = {
-    {MAP_FIELD(sample, labels, sample_label), .presence = REQUIRED},
-    {FIELD(sample, value), .presence = REQUIRED},
+static const struct field series_fields[] = {
+    {MAP_FIELD(series, labels, sample_label), .presence = REQUIRED},
+    {FIELD(series, value), .presence = REQUIRED},
 };
-static const struct schema sample_schema = {STRUCT_SCHEMA(sample, sample_fields)};
+static const struct schema series_schema = {STRUCT_SCHEMA(series, series_fields)};
 
 static const struct field family_fields[] = {
     {FIELD(family, name), .presence = REQUIRED},
     {FIELD(family, type), .presence = REQUIRED},
     {FIELD(family, help), .presence = REQUIRED},
-    {ARRAY_FIELD(family, samples, sample), .presence = REQUIRED},
+    {ARRAY_FIELD(family, samples, series), .presence = REQUIRED},
 };
 const struct schema family_schema = {STRUCT_SCHEMA(family, family_fields)};
 
@@ -28,7 +28,7 @@ struct metrics {
     struct arena *arena;
     struct families families;
     struct sample_label subject[2]; /* labels for every sample of one GPU or runtime */
-    struct sample *latest;          /* NULL if its value was unknown */
+    struct series *latest;          /* NULL if its value was unknown */
 };
 
 /* Adds a label to the latest sample. */

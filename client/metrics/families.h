@@ -10,11 +10,11 @@ struct sample_label {
 };
 struct sample_labels ARRAY_OF(struct sample_label);
 
-struct sample {
+struct series {
     struct sample_labels labels;
     struct number value;
 };
-struct samples ARRAY_OF(struct sample);
+struct samples ARRAY_OF(struct series);
 
 struct family {
     const char *name, *type, *help;

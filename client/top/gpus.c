@@ -26,7 +26,7 @@ static struct number memory_total(const struct gpu *gpu)
 
 static const char *figure_text(struct arena *arena, const struct gpu *gpu, enum measure measure)
 {
-    struct number figure = sample_of(gpu).figures[measure];
+    struct number figure = point_of(gpu).figures[measure];
     if (!figure.known)
         return "-";
     if (measure == MEASURE_MEMORY)

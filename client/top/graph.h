@@ -3,19 +3,19 @@
 
 #include "protocol/state.h"
 
-#define SAMPLE_LIMIT 256
+#define POINT_LIMIT 256
 
 enum measure { MEASURE_LOAD, MEASURE_MEMORY, MEASURE_POWER, MEASURE_COUNT };
 
-struct sample {
+struct point {
     bool asleep;
     struct number figures[MEASURE_COUNT];
 };
 
 struct trace {
     const char *gpu;
-    size_t count;                        /* of all the samples so far */
-    struct sample samples[SAMPLE_LIMIT]; /* the latest ones, in a ring */
+    size_t count;                     /* of all the samples so far */
+    struct point points[POINT_LIMIT]; /* the latest ones, in a ring */
 };
 
 /* Memory grows with the number of different GPUs, and not with time. The owner frees the arena. */
@@ -24,7 +24,7 @@ struct traces {
     struct ARRAY_OF(struct trace) list;
 };
 
-struct sample sample_of(const struct gpu *gpu);
+struct point point_of(const struct gpu *gpu);
 
 /* Adds a sample to every trace: an unknown one if its GPU is not among `gpus`. */
 void traces_add(struct traces *traces, struct gpus gpus);

@@ -137,11 +137,11 @@ static bool is_forgotten(const struct opener *opener, int64_t now_ms)
     return now_ms - opener->last > OPENER_MEMORY_MS || now_ms < opener->last;
 }
 
-void activity_take(struct arena *arena, struct activity *activity,
-                   const struct holders_report *report, int64_t now_ms)
+void activity_take(struct arena *arena, struct activity *activity, const struct holder_update *fact,
+                   int64_t now_ms)
 {
     const struct holders *before = activity->holders;
-    struct holders *table = COPY(arena, holders, &report->table);
+    struct holders *table = COPY(arena, holders, &fact->table);
     table->openers = (struct openers){0};
     table->awake = (struct awake_periods){0};
     if (table->processes.count)
@@ -150,10 +150,10 @@ void activity_take(struct arena *arena, struct activity *activity,
     activity->holders = table;
 
     array_remove_if(opener, activity->openers, is_forgotten(opener, now_ms));
-    array_each (open, report->opens)
+    array_each (open, fact->opens)
         note_open(arena, activity, open, now_ms);
     if (before)
-        compare_tables(arena, activity, before, report->opens.known, now_ms);
+        compare_tables(arena, activity, before, fact->opens.known, now_ms);
 }
 
 void activity_forget(struct activity *activity, const char *gpu_id)

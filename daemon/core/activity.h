@@ -25,8 +25,8 @@ struct activity {
 /* Copies all that `activity` points to into `arena`. */
 void activity_move(struct arena *arena, struct activity *activity);
 
-void activity_take(struct arena *arena, struct activity *activity,
-                   const struct holders_report *report, int64_t now_ms);
+void activity_take(struct arena *arena, struct activity *activity, const struct holder_update *fact,
+                   int64_t now_ms);
 
 /* Forgets the actions on a GPU, once they have explained its change. */
 void activity_forget(struct activity *activity, const char *gpu_id);

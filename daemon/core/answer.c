@@ -27,13 +27,13 @@ static struct known_devices clean_devices(struct arena *arena, const struct know
 }
 
 /* Drivers answer "no device" or "unknown error" when they may not open one. */
-static bool was_denied(const struct known_runtime *runtime, const struct probe_report *report,
+static bool was_denied(const struct known_runtime *runtime, const struct probe_answer *fact,
                        struct known_gpus gpus)
 {
-    bool denied = report->denied;
+    bool denied = fact->denied;
     array_each (gpu, gpus)
         denied |= gpu->scan.accessible == NO && runtime_touches(runtime, gpu);
-    return denied && report->outcome.status == RUNTIME_OK && !report->devices.count;
+    return denied && fact->outcome.status == RUNTIME_OK && !fact->devices.count;
 }
 
 static void keep_last_known(struct arena *arena, const struct known_runtime *before, const char *id,
@@ -64,20 +64,20 @@ static void note_unseen_drivers(struct known_runtime *runtime, struct known_gpus
 }
 
 static void replace_devices(struct arena *arena, struct known_runtime *runtime,
-                            const struct probe_report *report, struct known_gpus gpus)
+                            const struct probe_answer *fact, struct known_gpus gpus)
 {
     const struct known_runtime before = *runtime;
-    runtime->devices = clean_devices(arena, runtime, report->devices);
+    runtime->devices = clean_devices(arena, runtime, fact->devices);
     runtime->covered = (struct texts){0};
     join_devices(arena, runtime->devices, gpus);
     note_unseen_drivers(runtime, gpus);
 
-    bool partial = report->denied;
+    bool partial = fact->denied;
     array_each (device, runtime->devices)
         partial |= device->error != NULL;
     array_each (gpu, gpus) {
         /* An answer that is silent on a GPU proves nothing if the driver could not ask it. */
-        bool doubtful = report->outcome.status == RUNTIME_OK && runtime_touches(&before, gpu) &&
+        bool doubtful = fact->outcome.status == RUNTIME_OK && runtime_touches(&before, gpu) &&
                         (partial || gpu->scan.accessible == NO);
         if (doubtful && !runtime_device(runtime, gpu->scan.id))
             keep_last_known(arena, &before, gpu->scan.id, runtime);
@@ -87,34 +87,34 @@ static void replace_devices(struct arena *arena, struct known_runtime *runtime,
 }
 
 void answer_take(struct arena *arena, struct known_runtime *runtime,
-                 const struct probe_report *report, struct known_gpus gpus, int64_t now_ms)
+                 const struct probe_answer *fact, struct known_gpus gpus, int64_t now_ms)
 {
-    runtime->outcome = report->outcome;
-    if (report->outcome.status == RUNTIME_UNKNOWN)
+    runtime->outcome = fact->outcome;
+    if (fact->outcome.status == RUNTIME_UNKNOWN)
         runtime->outcome.status = RUNTIME_FAILED;
-    if (was_denied(runtime, report, gpus)) {
+    if (was_denied(runtime, fact, gpus)) {
         runtime->outcome.status = RUNTIME_DENIED;
         runtime->outcome.error = "no permission to open the GPU's device files";
     }
     enum runtime_status expected = runtime_status_of_missing_file(runtime);
-    runtime->found_anyway = expected && report->outcome.status != expected;
+    runtime->found_anyway = expected && fact->outcome.status != expected;
     if (status_is_failing(runtime->outcome.status))
         return;
 
-    replace_devices(arena, runtime, report, gpus);
+    replace_devices(arena, runtime, fact, gpus);
     runtime->answer = runtime->outcome;
     runtime->basis = runtime->plan.basis;
     runtime->probed_at = now_ms;
     runtime->installed = false;
 }
 
-struct probe_report answer_repeat(struct arena *arena, const struct known_runtime *runtime)
+struct probe_answer answer_repeat(struct arena *arena, const struct known_runtime *runtime)
 {
-    struct probe_report report = {runtime->api, runtime->name, .outcome = runtime->outcome};
+    struct probe_answer fact = {runtime->api, runtime->name, .outcome = runtime->outcome};
     array_each (known, runtime->devices)
-        *array_add(arena, &report.devices) = (struct probed_device){
+        *array_add(arena, &fact.devices) = (struct probed_device){
             known->facts, known->pci, known->instance_uuid, known->error, known->drm_node};
-    return report;
+    return fact;
 }
 
 const struct device *answer_device(struct arena *arena, const struct known_runtime *runtime,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/core/blame.h"
-#include "protocol/report.h"
+#include "protocol/fact.h"
 
 enum cause {
     CAUSE_NONE,

@@ -1,7 +1,7 @@
 /* Makes events from the difference between two States or two answers. */
 #pragma once
 
-#include "daemon/core/knowledge.h"
+#include "daemon/core/cache.h"
 #include "protocol/event.h"
 
 /* Everything but capabilities and runtimes, with causes before their effects. */

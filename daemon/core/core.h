@@ -1,21 +1,21 @@
 /* The only part that decides anything: reports in, State and events out. No I/O and no clock. */
 #pragma once
 
-#include "daemon/core/knowledge.h"
+#include "daemon/core/cache.h"
 #include "protocol/event.h"
 #include "protocol/sleep_facts.h"
 
 struct core;
 
 /* `saved` is NULL, or what core_save gave: the first scan then tells what has changed since. */
-struct core *core_create(const struct knowledge *saved);
+struct core *core_create(const struct cache *saved);
 void core_destroy(struct core *core);
 
 /* For when `saved` arrives too late for core_create: keeps its benchmark results. */
-void core_recall_measurements(struct core *core, const struct knowledge *saved);
+void core_recall_measurements(struct core *core, const struct cache *saved);
 
 /* Takes in one report, and adds what changed to `events`, without `stream` and `seq`. */
-void core_apply(struct core *core, const struct report *report, int64_t now_ms, struct arena *arena,
+void core_apply(struct core *core, const struct fact *fact, int64_t now_ms, struct arena *arena,
                 struct events *events);
 
 /* What these five return is valid until the core is next changed. */
@@ -43,9 +43,9 @@ int64_t core_jobs_due_ms(const struct core *core);
 enum tristate core_announced_busy(const struct core *core, const char *gpu);
 
 /* The reports that would teach a new core what this one knows. */
-struct reports core_repeat(const struct core *core, struct arena *arena);
+struct facts core_repeat(const struct core *core, struct arena *arena);
 
-const struct knowledge *core_save(struct core *core);
+const struct cache *core_save(struct core *core);
 bool core_has_unsaved_changes(const struct core *core);
 
 /* What the scheduler needs to know of a runtime. Valid until the core is next changed. */

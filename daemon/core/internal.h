@@ -8,7 +8,7 @@
 struct core {
     /* While a report is applied nothing is freed, so "before" and "after" are both at hand. */
     struct arena arena;
-    struct knowledge knowledge;
+    struct cache cache;
     struct causes causes;
     struct activity activity;
     struct usage usage;
@@ -30,10 +30,9 @@ void core_derive(struct core *core);
 /* Ends a change: moves what is still needed to a new arena, and frees the old one. */
 void core_compact(struct core *core);
 
-void core_apply_holders(struct core *core, const struct holders_report *report, int64_t now_ms);
+void core_apply_holders(struct core *core, const struct holder_update *fact, int64_t now_ms);
 struct events core_apply_scan(struct core *core, const struct scan *scan, int64_t now_ms);
-struct events core_apply_probe(struct core *core, const struct probe_report *report,
-                               int64_t now_ms);
+struct events core_apply_probe(struct core *core, const struct probe_answer *fact, int64_t now_ms);
 
 /* A copy of `state` with jobs and health as they are known now. */
 const struct state *core_with_usage(struct core *core, const struct state *state);

@@ -25,19 +25,19 @@ static void add_api_only_gpus(struct arena *arena, struct known_gpus *gpus,
 }
 
 /* Of several drivers for one API, the first to tell a name or a UUID keeps it. */
-static void learn_from_device(struct learned_gpu *learned, const struct known_device *device,
+static void learn_from_device(struct cached_gpu *cached, const struct known_device *device,
                               const struct scanned_gpu *gpu)
 {
     const struct device *facts = &device->facts;
     bool overrules = !apis[facts->api].has_drivers;
-    if (facts->uuid && (overrules || !learned->uuid))
-        learned->uuid = facts->uuid;
+    if (facts->uuid && (overrules || !cached->uuid))
+        cached->uuid = facts->uuid;
     if (facts->integrated != UNKNOWN && overrules)
-        learned->integrated = facts->integrated == YES;
+        cached->integrated = facts->integrated == YES;
     /* A virtual GPU passes on the kind of its host's. */
     if (facts->integrated != UNKNOWN && !overrules && gpu->kind != KIND_VIRTUAL) {
-        learned->integrated |= facts->integrated == YES;
-        learned->discrete = facts->integrated == NO;
+        cached->integrated |= facts->integrated == YES;
+        cached->discrete = facts->integrated == NO;
     }
 
     /* A MIG partition's name and size are not those of its GPU. */
@@ -45,42 +45,42 @@ static void learn_from_device(struct learned_gpu *learned, const struct known_de
         return;
     const char *name = facts->board_name ? facts->board_name : facts->name;
     /* AMD's OpenCL gives the instruction set, such as gfx1030, as the name. */
-    if (name && !text_starts_with(name, "gfx") && (overrules || !learned->names[facts->api]))
-        learned->names[facts->api] = name;
+    if (name && !text_starts_with(name, "gfx") && (overrules || !cached->names[facts->api]))
+        cached->names[facts->api] = name;
     bool has_own_memory = facts->unified_memory == NO || facts->integrated == NO;
     if (facts->memory_bytes.known && (overrules || has_own_memory))
-        learned->memory_bytes[facts->api] = facts->memory_bytes;
+        cached->memory_bytes[facts->api] = facts->memory_bytes;
 }
 
-static struct learned_gpu learn(const struct knowledge *knowledge, const struct scanned_gpu *gpu)
+static struct cached_gpu learn(const struct cache *cache, const struct scanned_gpu *gpu)
 {
-    const struct learned_gpu *earlier = array_find(knowledge->learned, id, gpu->id);
-    struct learned_gpu learned = earlier ? *earlier : (struct learned_gpu){.id = gpu->id};
-    array_each (runtime, knowledge->runtimes) {
+    const struct cached_gpu *earlier = array_find(cache->gpus, id, gpu->id);
+    struct cached_gpu cached = earlier ? *earlier : (struct cached_gpu){.id = gpu->id};
+    array_each (runtime, cache->runtimes) {
         const struct known_device *device = runtime_device(runtime, gpu->id);
         if (device)
-            learn_from_device(&learned, device, gpu);
+            learn_from_device(&cached, device, gpu);
     }
-    learned.slept |= gpu->has_slept || gpu->state == STATE_ASLEEP;
-    return learned;
+    cached.slept |= gpu->has_slept || gpu->state == STATE_ASLEEP;
+    return cached;
 }
 
 /* On memory, only a vendor's own API knows better than the kernel. */
-static void improve(struct known_gpu *gpu, const struct learned_gpu *learned)
+static void improve(struct known_gpu *gpu, const struct cached_gpu *cached)
 {
     api_each (api) {
         if (!gpu->api_name)
-            gpu->api_name = learned->names[api];
-        if (learned->memory_bytes[api].known &&
+            gpu->api_name = cached->names[api];
+        if (cached->memory_bytes[api].known &&
             (apis[api].vendor_id || !gpu->scan.memory_bytes.known))
-            gpu->scan.memory_bytes = learned->memory_bytes[api];
+            gpu->scan.memory_bytes = cached->memory_bytes[api];
     }
-    if (learned->integrated)
+    if (cached->integrated)
         gpu->scan.kind = KIND_INTEGRATED;
-    else if (learned->discrete && gpu->scan.kind != KIND_EXTERNAL)
+    else if (cached->discrete && gpu->scan.kind != KIND_EXTERNAL)
         gpu->scan.kind = KIND_DISCRETE;
-    gpu->uuid = learned->uuid;
-    gpu->can_sleep = learned->slept;
+    gpu->uuid = cached->uuid;
+    gpu->can_sleep = cached->slept;
 }
 
 static int compare_ids(const void *a, const void *b)
@@ -89,27 +89,27 @@ static int compare_ids(const void *a, const void *b)
                           ((const struct known_gpu *)b)->scan.id);
 }
 
-struct known_gpus inventory_take(struct arena *arena, struct knowledge *knowledge)
+struct known_gpus inventory_take(struct arena *arena, struct cache *cache)
 {
     struct known_gpus gpus = {0};
-    for (size_t i = 0; knowledge->scan && i < knowledge->scan->gpus.count; i++)
-        array_add(arena, &gpus)->scan = knowledge->scan->gpus.items[i];
-    array_each (runtime, knowledge->runtimes)
+    for (size_t i = 0; cache->scan && i < cache->scan->gpus.count; i++)
+        array_add(arena, &gpus)->scan = cache->scan->gpus.items[i];
+    array_each (runtime, cache->runtimes)
         add_api_only_gpus(arena, &gpus, runtime);
     if (gpus.count)
         qsort(gpus.items, gpus.count, sizeof *gpus.items, compare_ids);
 
-    struct learned_gpus current = {0};
+    struct cached_gpus current = {0};
     array_each (gpu, gpus) {
-        struct learned_gpu *learned = array_add(arena, &current);
-        *learned = learn(knowledge, &gpu->scan);
-        improve(gpu, learned);
-        array_each (runtime, knowledge->runtimes) {
+        struct cached_gpu *cached = array_add(arena, &current);
+        *cached = learn(cache, &gpu->scan);
+        improve(gpu, cached);
+        array_each (runtime, cache->runtimes) {
             const struct known_device *device = runtime_device(runtime, gpu->scan.id);
             gpu->in_vendor_api |= apis[runtime->api].vendor_id && device;
             gpu->driver_unseen |= device && device->driver_unseen;
         }
     }
-    knowledge->learned = current;
+    cache->gpus = current;
     return gpus;
 }

@@ -3,11 +3,11 @@
 #include "daemon/core/runtime.h"
 
 /* The cache stores this text, so its form must not change. NULL if the runtime is unknown. */
-static const char *describe_setup(struct arena *arena, const struct knowledge *knowledge,
+static const char *describe_setup(struct arena *arena, const struct cache *cache,
                                   struct known_gpus gpus, const struct measurement *result)
 {
     const struct known_runtime *runtime =
-        runtime_find(knowledge->runtimes, result->api,
+        runtime_find(cache->runtimes, result->api,
                      apis[result->api].has_drivers ? result->runtime : apis[result->api].title);
     const struct known_gpu *gpu = array_find(gpus, scan.id, result->gpu);
     if (!runtime || !result->gpu || !*result->gpu)
@@ -29,12 +29,12 @@ static struct measurement without_empty_figures(struct measurement result)
     return result;
 }
 
-void measured_keep(struct arena *arena, struct knowledge *knowledge, struct known_gpus gpus,
+void measured_keep(struct arena *arena, struct cache *cache, struct known_gpus gpus,
                    struct measurements results)
 {
-    struct kept_measurements *kept = &knowledge->measured;
+    struct kept_measurements *kept = &cache->measured;
     array_each (result, results) {
-        const char *setup = describe_setup(arena, knowledge, gpus, result);
+        const char *setup = describe_setup(arena, cache, gpus, result);
         if (!setup)
             continue;
         array_remove_if(old, *kept, text_equal(old->setup, setup));
@@ -43,13 +43,13 @@ void measured_keep(struct arena *arena, struct knowledge *knowledge, struct know
     }
 }
 
-struct measurements measured_list(struct arena *arena, const struct knowledge *knowledge,
+struct measurements measured_list(struct arena *arena, const struct cache *cache,
                                   struct known_gpus gpus, const char *id)
 {
     struct measurements results = {0};
-    array_each (kept, knowledge->measured)
+    array_each (kept, cache->measured)
         if (text_equal(kept->result.gpu, id) && kept->setup &&
-            text_equal(kept->setup, describe_setup(arena, knowledge, gpus, &kept->result)))
+            text_equal(kept->setup, describe_setup(arena, cache, gpus, &kept->result)))
             *array_add(arena, &results) = kept->result;
     return results;
 }

@@ -8,8 +8,8 @@
 /* One API's answer can tell which GPU another API's device is. */
 static void rejoin_devices(struct core *core)
 {
-    struct known_gpus gpus = inventory_take(&core->arena, &core->knowledge);
-    array_each (runtime, core->knowledge.runtimes)
+    struct known_gpus gpus = inventory_take(&core->arena, &core->cache);
+    array_each (runtime, core->cache.runtimes)
         join_devices(&core->arena, runtime->devices, gpus);
     core_derive(core);
 }
@@ -17,7 +17,7 @@ static void rejoin_devices(struct core *core)
 /* It can also reveal a GPU that the scan cannot see, for which an unused driver is needed. */
 static void observe_unused(struct core *core)
 {
-    array_each (runtime, core->knowledge.runtimes)
+    array_each (runtime, core->cache.runtimes)
         if (runtime->plan.unused)
             runtime_observe(&core->arena, runtime, core->gpus);
 }
@@ -31,18 +31,17 @@ static void update_plan(struct known_runtime *runtime, bool answered, struct kno
         plan->cause = NULL;
 }
 
-struct events core_apply_probe(struct core *core, const struct probe_report *report, int64_t now_ms)
+struct events core_apply_probe(struct core *core, const struct probe_answer *fact, int64_t now_ms)
 {
     struct arena *arena = &core->arena;
     struct events events = {0};
-    struct known_runtime *runtime =
-        runtime_find(core->knowledge.runtimes, report->api, report->name);
+    struct known_runtime *runtime = runtime_find(core->cache.runtimes, fact->api, fact->name);
     if (!runtime)
         return events;
 
     struct known_runtime *before = COPY(arena, known_runtime, runtime);
     const struct state *old_state = core->state;
-    answer_take(arena, runtime, report, core->gpus, now_ms);
+    answer_take(arena, runtime, fact, core->gpus, now_ms);
     if (!runtime->plan.running)
         runtime->plan.need = NEED_NONE;
     runtime->plan.running = false;
@@ -53,7 +52,7 @@ struct events core_apply_probe(struct core *core, const struct probe_report *rep
         events = changes_of_state(arena, old_state, core->state);
     changes_of_runtime(arena, &events, before, runtime, core->state);
     causes_explain_probe(arena, events, &before->answer, &runtime->answer, runtime->plan.cause);
-    update_plan(runtime, report->outcome.status == RUNTIME_OK, core->gpus);
+    update_plan(runtime, fact->outcome.status == RUNTIME_OK, core->gpus);
 
     /* A new time alone is not worth a write. */
     before->probed_at = runtime->probed_at;
@@ -82,11 +81,11 @@ static struct probe_outcome presume_outcome(struct arena *arena,
 struct events core_presume_absence(struct core *core, int64_t now_ms)
 {
     struct events events = {0};
-    array_each (runtime, core->knowledge.runtimes) {
-        struct probe_report report = {runtime->api, runtime->name,
-                                      .outcome = presume_outcome(&core->arena, runtime)};
-        if (report.outcome.status)
-            array_extend(&core->arena, &events, core_apply_probe(core, &report, now_ms));
+    array_each (runtime, core->cache.runtimes) {
+        struct probe_answer fact = {runtime->api, runtime->name,
+                                    .outcome = presume_outcome(&core->arena, runtime)};
+        if (fact.outcome.status)
+            array_extend(&core->arena, &events, core_apply_probe(core, &fact, now_ms));
     }
     return events;
 }

@@ -11,9 +11,9 @@ const struct state *core_with_usage(struct core *core, const struct state *state
     shown->sampler = (struct sampler_outcome){outcome->status, outcome->error};
     shown->gpus = (struct gpus){.known = state->gpus.known};
     array_extend(&core->arena, &shown->gpus, state->gpus);
-    if (core->knowledge.scan) {
-        health_judge(&core->arena, shown, &core->usage, core->knowledge.scan);
-        jobs_count(shown, &core->usage, core->knowledge.scan, &core->activity);
+    if (core->cache.scan) {
+        health_judge(&core->arena, shown, &core->usage, core->cache.scan);
+        jobs_count(shown, &core->usage, core->cache.scan, &core->activity);
     }
     return shown;
 }
@@ -36,21 +36,21 @@ static void remember_busy(struct core *core)
 {
     struct texts busy = {0};
     array_each (said, core->usage.announced) {
-        core->unsaved |= said->busy != texts_contain(core->knowledge.busy, said->gpu);
+        core->unsaved |= said->busy != texts_contain(core->cache.busy, said->gpu);
         if (said->busy)
             *array_add(&core->arena, &busy) = said->gpu;
     }
-    core->knowledge.busy = busy;
+    core->cache.busy = busy;
 }
 
 void core_follow_usage(struct core *core, const struct state *before, struct events *events,
                        int64_t now_ms)
 {
-    const struct scan *scan = core->knowledge.scan;
+    const struct scan *scan = core->cache.scan;
     if (!scan || core->restored)
         return;
     usage_expire(&core->usage, before, core->state, scan, &core->activity);
-    awake_follow_sample(core->knowledge.awake, core->usage.last.devices, core->state);
+    awake_follow_sample(core->cache.awake, core->usage.last.devices, core->state);
     struct events consequences = follow_failures(core);
     core->state = core_with_usage(core, core->state);
     health_announce(&core->arena, events, before, core->state);

@@ -5,10 +5,10 @@
 #include "daemon/core/runtime.h"
 #include "daemon/core/steps.h"
 
-static void forget_gpu(struct knowledge *knowledge, const char *id)
+static void forget_gpu(struct cache *cache, const char *id)
 {
-    array_remove_if(learned, knowledge->learned, text_equal(learned->id, id));
-    array_each (runtime, knowledge->runtimes) {
+    array_remove_if(cached, cache->gpus, text_equal(cached->id, id));
+    array_each (runtime, cache->runtimes) {
         array_remove_if(device, runtime->devices, text_equal(device->gpu, id));
         array_remove_if(covered, runtime->covered, text_equal(*covered, id));
     }
@@ -33,7 +33,7 @@ static void plan_probes(struct core *core, struct events events, int64_t now_ms)
         !core->restored && types & (BIT(EVENT_RESUME) | BIT(EVENT_POWER) | BIT(EVENT_SWITCH));
 
     const char *cause = causes_for_probe(&core->causes, now_ms);
-    array_each (runtime, core->knowledge.runtimes) {
+    array_each (runtime, core->cache.runtimes) {
         bool changed = runtime_observe(&core->arena, runtime, core->gpus);
         /* A new driver version is a better explanation than any earlier one. */
         if (changed && types & BIT(EVENT_DRIVER))
@@ -49,11 +49,11 @@ static void explain_events(struct core *core, struct events events, const struct
                            struct number previous_ago_ms, int64_t now_ms)
 {
     struct suspects suspects = suspects_of_scan(&core->activity, previous_ago_ms, now_ms);
-    causes_explain_scan(&core->arena, &core->causes, events, old_scan, core->knowledge.scan,
-                        &suspects, now_ms);
+    causes_explain_scan(&core->arena, &core->causes, events, old_scan, core->cache.scan, &suspects,
+                        now_ms);
     core_note_state_times(core, events, old_scan, now_ms);
     core_explain_wakes(core, events);
-    awake_follow_scan(&core->arena, &core->knowledge.awake, &core->activity, events, core->state,
+    awake_follow_scan(&core->arena, &core->cache.awake, &core->activity, events, core->state,
                       suspects.earliest_ms, now_ms);
     suspects_dismiss(&core->activity, events);
 }
@@ -62,7 +62,7 @@ static void explain_events(struct core *core, struct events events, const struct
 static struct events compare_scans(struct core *core, struct state before,
                                    const struct scan *old_scan)
 {
-    const struct scan *scan = core->knowledge.scan;
+    const struct scan *scan = core->cache.scan;
     if (old_scan->source_unread || scan->source_unread)
         before.power.source = scan->power.source;
     if (old_scan->profile_unread || scan->profile_unread)
@@ -73,26 +73,26 @@ static struct events compare_scans(struct core *core, struct state before,
 struct events core_apply_scan(struct core *core, const struct scan *scan, int64_t now_ms)
 {
     struct arena *arena = &core->arena;
-    struct knowledge *knowledge = &core->knowledge;
-    const struct scan *old_scan = knowledge->scan;
+    struct cache *cache = &core->cache;
+    const struct scan *old_scan = cache->scan;
     const struct state *old_state = core->state;
 
     if (scan->holders)
-        core_apply_holders(core, &(struct holders_report){.table = *scan->holders}, now_ms);
+        core_apply_holders(core, &(struct holder_update){.table = *scan->holders}, now_ms);
     core->late = NULL;
-    knowledge->scan = scan_clean(arena, scan);
+    cache->scan = scan_clean(arena, scan);
     for (size_t i = 0; old_scan && i < old_scan->gpus.count; i++)
-        if (!scan_find_same(knowledge->scan, &old_scan->gpus.items[i]))
-            forget_gpu(knowledge, old_scan->gpus.items[i].id);
+        if (!scan_find_same(cache->scan, &old_scan->gpus.items[i]))
+            forget_gpu(cache, old_scan->gpus.items[i].id);
     struct known_runtimes removed =
-        runtimes_follow(arena, &knowledge->runtimes, knowledge->scan->runtimes, old_scan != NULL);
+        runtimes_follow(arena, &cache->runtimes, cache->scan->runtimes, old_scan != NULL);
     core_derive(core);
 
     struct events events = {0};
     if (old_scan)
         events = compare_scans(core, *old_state, old_scan);
     if (!core->restored && !core->resumed)
-        changes_between_scans(arena, &events, old_scan, knowledge->scan, core->state);
+        changes_between_scans(arena, &events, old_scan, cache->scan, core->state);
     explain_events(core, events, old_scan, scan->previous_ago_ms, now_ms);
     array_each (runtime, removed)
         array_extend(arena, &events, changes_of_removal(core, runtime));

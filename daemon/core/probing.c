@@ -14,7 +14,7 @@ static bool touches_sleeper(const struct known_runtime *runtime, struct known_gp
 /* The scheduler is told nothing of the runtimes that are unused. */
 static const struct known_runtime *used_runtime(const struct core *core, size_t index)
 {
-    array_each (runtime, core->knowledge.runtimes)
+    array_each (runtime, core->cache.runtimes)
         if (!runtime->plan.unused && index-- == 0)
             return runtime;
     return NULL;
@@ -42,7 +42,7 @@ bool core_outlook(const struct core *core, size_t index, struct probe_outlook *o
 
 void core_refresh(struct core *core, unsigned apis_asked, bool wake, int64_t now_ms)
 {
-    array_each (runtime, core->knowledge.runtimes)
+    array_each (runtime, core->cache.runtimes)
         if (apis_asked & BIT(runtime->api))
             runtime_want(runtime, NEED_CONFIRMATION, NULL);
     if (wake)
@@ -55,7 +55,7 @@ struct texts core_probe_may_wake(const struct core *core, enum api api, const ch
                                  struct arena *arena)
 {
     struct texts folders = {0};
-    const struct known_runtime *runtime = runtime_find(core->knowledge.runtimes, api, name);
+    const struct known_runtime *runtime = runtime_find(core->cache.runtimes, api, name);
     array_each (gpu, core->gpus)
         if (runtime && gpu->scan.syspath && gpu->scan.driver && gpu->scan.state == STATE_AWAKE &&
             kind_is_discrete(gpu->scan.kind) && !gpu->scan.guest && runtime_touches(runtime, gpu))
@@ -65,7 +65,7 @@ struct texts core_probe_may_wake(const struct core *core, enum api api, const ch
 
 void core_probe_started(struct core *core, enum api api, const char *name)
 {
-    struct known_runtime *runtime = runtime_find(core->knowledge.runtimes, api, name);
+    struct known_runtime *runtime = runtime_find(core->cache.runtimes, api, name);
     if (runtime) {
         runtime->plan.need_at_start = runtime->plan.need;
         runtime->plan.need = NEED_NONE;
@@ -76,7 +76,7 @@ void core_probe_started(struct core *core, enum api api, const char *name)
 
 void core_probe_postponed(struct core *core, enum api api, const char *name)
 {
-    struct known_runtime *runtime = runtime_find(core->knowledge.runtimes, api, name);
+    struct known_runtime *runtime = runtime_find(core->cache.runtimes, api, name);
     if (runtime) {
         runtime->plan.running = false;
         runtime_want(runtime, runtime->plan.need_at_start, NULL);
@@ -86,7 +86,7 @@ void core_probe_postponed(struct core *core, enum api api, const char *name)
 
 bool core_probe_ended(struct core *core, enum api api, const char *name)
 {
-    struct known_runtime *runtime = runtime_find(core->knowledge.runtimes, api, name);
+    struct known_runtime *runtime = runtime_find(core->cache.runtimes, api, name);
     if (runtime && runtime->plan.outdated)
         runtime->plan.running = false;
     return runtime && runtime->plan.running;

@@ -1,7 +1,7 @@
 /* Follows the runtimes, and tells whether what is known of each is still current. */
 #pragma once
 
-#include "daemon/core/knowledge.h"
+#include "daemon/core/cache.h"
 
 /*
  * Makes `runtimes` match a scan's list, and returns those that have gone. With `watched`, the new

@@ -15,7 +15,7 @@ static bool kept_state_over_restart(const struct core *core, const struct scan *
                                     const char *id)
 {
     const struct scanned_gpu *before = scan_gpu(old_scan, id);
-    const struct scanned_gpu *after = scan_gpu(core->knowledge.scan, id);
+    const struct scanned_gpu *after = scan_gpu(core->cache.scan, id);
     if (!core->restored || !before || !after || before->state != after->state)
         return false;
     /* A total of 0 proves nothing, since it is the same after a reboot. */
@@ -29,13 +29,13 @@ void core_note_state_times(struct core *core, struct events events, const struct
                            int64_t now_ms)
 {
     bool watched = !core->restored && !core->resumed;
-    array_each (learned, core->knowledge.learned) {
-        if (!watched && !kept_state_over_restart(core, old_scan, learned->id))
-            learned->state_since = 0;
+    array_each (cached, core->cache.gpus) {
+        if (!watched && !kept_state_over_restart(core, old_scan, cached->id))
+            cached->state_since = 0;
         array_each (event, events)
-            if (watched && text_equal(event->gpu, learned->id) &&
+            if (watched && text_equal(event->gpu, cached->id) &&
                 BIT(event->type) & (BIT(EVENT_WAKE) | BIT(EVENT_SLEEP) | BIT(EVENT_ADDED)))
-                learned->state_since = now_ms;
+                cached->state_since = now_ms;
     }
 }
 
@@ -56,10 +56,10 @@ void core_explain_wakes(struct core *core, struct events events)
 
 struct sleep_facts *core_sleep_facts(const struct core *core, struct arena *arena)
 {
-    struct sleep_facts *facts = sleep_facts_of_scan(arena, COPY(arena, scan, core->knowledge.scan));
+    struct sleep_facts *facts = sleep_facts_of_scan(arena, COPY(arena, scan, core->cache.scan));
     array_each (own, facts->gpus) {
-        const struct learned_gpu *learned = array_find(core->knowledge.learned, id, own->gpu);
-        own->since = learned ? learned->state_since : 0;
+        const struct cached_gpu *cached = array_find(core->cache.gpus, id, own->gpu);
+        own->since = cached ? cached->state_since : 0;
     }
     return facts;
 }

@@ -69,7 +69,7 @@ static struct gpu compose_gpu(struct arena *arena, const struct known_gpu *gpu)
     };
 }
 
-static struct runtime compose_runtime(struct arena *arena, const struct knowledge *knowledge,
+static struct runtime compose_runtime(struct arena *arena, const struct cache *cache,
                                       struct known_gpus gpus, const struct known_runtime *runtime)
 {
     struct runtime shown = {
@@ -96,33 +96,50 @@ static struct runtime compose_runtime(struct arena *arena, const struct knowledg
         const char *id = arena_printf(arena, "%s:%s:%.0f", KEYWORD(api, runtime->api),
                                       runtime->name, number_or(device->facts.index, 0));
         *array_add(arena, &shown.devices) = (struct other_device){
-            id, device->error, device->facts, measured_list(arena, knowledge, gpus, id)};
+            id, device->error, device->facts, measured_list(arena, cache, gpus, id)};
     }
     return shown;
 }
 
-struct state *state_compose(struct arena *arena, const struct knowledge *knowledge,
-                            struct known_gpus gpus)
+static enum machine machine_of(const struct state *state)
+{
+    bool has_card = false, has_panel = false, is_personal = false;
+    array_each (gpu, state->gpus) {
+        has_card |= kind_is_discrete(gpu->kind);
+        is_personal |=
+            gpu->kind == KIND_INTEGRATED || (gpu->kind != KIND_BMC && gpu->displays.count);
+        array_each (display, gpu->displays)
+            has_panel |= display->builtin;
+    }
+    if (has_card && !is_personal && state->mode == MODE_HEADLESS)
+        return MACHINE_SERVER;
+    if (has_panel || state->power.source == SOURCE_BATTERY)
+        return MACHINE_LAPTOP;
+    return is_personal ? MACHINE_DESKTOP : MACHINE_UNKNOWN;
+}
+
+struct state *state_compose(struct arena *arena, const struct cache *cache, struct known_gpus gpus)
 {
     struct state *state = arena_new(arena, struct state);
-    const struct known_gpu *active = active_choose(arena, gpus, knowledge->active, &state->reason);
+    const struct known_gpu *active = active_choose(arena, gpus, cache->active, &state->reason);
     state->active = active ? active->scan.id : NULL;
     state->mode = active_mode(gpus, active);
-    if (knowledge->scan) {
-        state->pending_mode = knowledge->scan->pending_mode;
-        state->power = knowledge->scan->power;
+    if (cache->scan) {
+        state->pending_mode = cache->scan->pending_mode;
+        state->power = cache->scan->power;
     }
     array_each (gpu, gpus) {
         struct gpu *shown = array_add(arena, &state->gpus);
         *shown = compose_gpu(arena, gpu);
         shown->active = gpu == active;
-        shown->measured = measured_list(arena, knowledge, gpus, shown->id);
-        add_capabilities(arena, shown, gpu, gpus, knowledge->runtimes);
-        shown->vulkan_unchecked = knowledge->scan && knowledge->scan->ignores_vulkan;
+        shown->measured = measured_list(arena, cache, gpus, shown->id);
+        add_capabilities(arena, shown, gpu, gpus, cache->runtimes);
+        shown->vulkan_unchecked = cache->scan && cache->scan->ignores_vulkan;
         if (shown->vulkan_unchecked)
             shown->supports[API_VULKAN] = UNKNOWN;
     }
-    array_each (runtime, knowledge->runtimes)
-        *array_add(arena, &state->runtimes) = compose_runtime(arena, knowledge, gpus, runtime);
+    array_each (runtime, cache->runtimes)
+        *array_add(arena, &state->runtimes) = compose_runtime(arena, cache, gpus, runtime);
+    state->machine = machine_of(state);
     return state;
 }

@@ -1,7 +1,7 @@
 /* The steps between a report and State, in the order in which they run. */
 #pragma once
 
-#include "daemon/core/knowledge.h"
+#include "daemon/core/cache.h"
 #include "protocol/scan.h"
 
 /* scan.c: reduces a scan to what the core can rely on. */
@@ -44,10 +44,10 @@ const char *device_vendor_id(const struct device *device);
 
 /* An answer replaces the devices. A crash, a hang or an error changes only the outcome. */
 void answer_take(struct arena *arena, struct known_runtime *runtime,
-                 const struct probe_report *report, struct known_gpus gpus, int64_t now_ms);
+                 const struct probe_answer *fact, struct known_gpus gpus, int64_t now_ms);
 
 /* The reverse: a report that would give this knowledge. */
-struct probe_report answer_repeat(struct arena *arena, const struct known_runtime *runtime);
+struct probe_answer answer_repeat(struct arena *arena, const struct known_runtime *runtime);
 
 /* The device that State shows for this GPU and runtime, or NULL. */
 const struct device *answer_device(struct arena *arena, const struct known_runtime *runtime,
@@ -56,16 +56,16 @@ const struct device *answer_device(struct arena *arena, const struct known_runti
 /* inventory.c: lists every GPU: those of the scan, and those that only a vendor API can see. */
 
 /* In id order. It also brings the knowledge's `learned` up to date. */
-struct known_gpus inventory_take(struct arena *arena, struct knowledge *knowledge);
+struct known_gpus inventory_take(struct arena *arena, struct cache *cache);
 
 /* measured.c: benchmark results, kept per device and driver. */
 
 /* Keeps each of `results` in place of the last one for its device, API and driver. */
-void measured_keep(struct arena *arena, struct knowledge *knowledge, struct known_gpus gpus,
+void measured_keep(struct arena *arena, struct cache *cache, struct known_gpus gpus,
                    struct measurements results);
 
 /* The results for a GPU, or for a runtime's device, that were taken under its present driver. */
-struct measurements measured_list(struct arena *arena, const struct knowledge *knowledge,
+struct measurements measured_list(struct arena *arena, const struct cache *cache,
                                   struct known_gpus gpus, const char *id);
 
 /* active.c: decides which GPU is active, and the mode. The GPUs are in id order. */
@@ -86,5 +86,4 @@ const char *names_choose(struct arena *arena, const struct known_gpu *gpu, const
 
 /* state.c: builds State, as clients see it, from what the core knows. */
 
-struct state *state_compose(struct arena *arena, const struct knowledge *knowledge,
-                            struct known_gpus gpus);
+struct state *state_compose(struct arena *arena, const struct cache *cache, struct known_gpus gpus);

@@ -9,7 +9,7 @@
 void usage_move(struct arena *arena, struct usage *usage)
 {
     struct announcements old = usage->announced;
-    usage->last = *COPY(arena, sample_report, &usage->last);
+    usage->last = *COPY(arena, sample, &usage->last);
     usage->announced = (struct announcements){0};
     array_each (announcement, old)
         *array_add(arena, &usage->announced) =
@@ -56,6 +56,8 @@ static void judge_processes(struct holder_list processes, const struct gpu *gpu)
         process->gpu = gpu->id;
         if (process->role)
             process->job = NO;
+        else if (process->computes)
+            process->job = YES;
         else if (process->job == UNKNOWN && process->utilization_percent.known)
             process->job = tristate_of(process->utilization_percent.value > least_percent);
     }
@@ -90,18 +92,18 @@ static void take_outcome(struct arena *arena, struct usage *usage, struct probe_
     }
 }
 
-void usage_take(struct arena *arena, struct usage *usage, const struct sample_report *report,
+void usage_take(struct arena *arena, struct usage *usage, const struct sample *fact,
                 const struct state *state, int64_t now_ms)
 {
-    usage->last.foreign_pids |= report->foreign_pids;
-    if (report->outcome.status)
-        take_outcome(arena, usage, report->outcome, state);
-    array_each (sample, report->devices) {
+    usage->last.foreign_pids |= fact->foreign_pids;
+    if (fact->outcome.status)
+        take_outcome(arena, usage, fact->outcome, state);
+    array_each (sample, fact->devices) {
         const struct gpu *gpu = find_gpu(state, sample);
         if (gpu)
             take_device(arena, entry_for(arena, usage, gpu), gpu, sample, now_ms);
     }
-    array_each (alarm, report->alarms) {
+    array_each (alarm, fact->alarms) {
         const struct gpu *gpu = state_gpu(state, alarm->id);
         struct gpu_sample *entry = gpu ? entry_for(arena, usage, gpu) : NULL;
         if (entry && alarm->faults.count)

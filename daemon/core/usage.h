@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/core/activity.h"
-#include "daemon/core/knowledge.h"
+#include "daemon/core/cache.h"
 #include "protocol/event.h"
 #include "protocol/sample.h"
 #include "protocol/scan.h"
@@ -17,7 +17,7 @@ struct announcement {
 struct announcements ARRAY_OF(struct announcement);
 
 struct usage {
-    struct sample_report last; /* the latest sample of each GPU, by its id */
+    struct sample last; /* the latest sample of each GPU, by its id */
     struct announcements announced;
 };
 
@@ -26,7 +26,7 @@ struct usage {
 /* Copies all that `usage` points to into `arena`. */
 void usage_move(struct arena *arena, struct usage *usage);
 
-void usage_take(struct arena *arena, struct usage *usage, const struct sample_report *report,
+void usage_take(struct arena *arena, struct usage *usage, const struct sample *fact,
                 const struct state *state, int64_t now_ms);
 
 /* After any report: forgets what can no longer be true. */

@@ -49,8 +49,7 @@ static enum holder_role role_of(const char *name)
                                                                           : ROLE_NONE;
 }
 
-static void add_use(struct holder *holder, const struct gpu_user *user,
-                    const struct scanned_gpu *gpu)
+static void add_use(struct holder *holder, const struct gpu_user *user)
 {
     const struct use_history *history = &user->history;
     if (isnan(user->first_ms))
@@ -62,10 +61,7 @@ static void add_use(struct holder *holder, const struct gpu_user *user,
         return;
     holder->utilization_percent = use_round_percent(percent.value);
     bool is_new = user->since && wall_clock_ms() - user->since < JOB_WINDOW_MS;
-    bool works = scanned_gpu_lights_display(gpu)
-                     ? use_job_percent(history, is_new) > DISPLAY_JOB_PERCENT
-                     : use_grew_lately(history);
-    holder->job = tristate_of(works && !holder->role);
+    holder->recent_percent = use_round_percent(use_recent_percent(history, is_new));
 }
 
 /* Most of an Apple GPU's clients have never given it any work, and those are left out. */
@@ -91,10 +87,9 @@ static void add_holder(struct arena *arena, struct holders *holders, const struc
         .uid = number_of(process.uid),
         .user = take_text(arena, apple_user_name(process.uid)),
         .since = user->since,
-        .job = role_of(name) ? NO : UNKNOWN,
         .role = role_of(name),
     };
-    add_use(holder, user, gpu);
+    add_use(holder, user);
     holders->measuring |= holder->gpu_time_ms.known && !holder->utilization_percent.known;
 }
 
@@ -131,17 +126,19 @@ static bool read_table(struct holder_table *table, int64_t now_ms)
 static bool should_measure(const struct holder_table *table, int64_t now_ms)
 {
     bool of_interest = table->asked_ms && now_ms - table->asked_ms < INTEREST_MS;
-    array_each (holder, table->reported->processes)
-        if (holder->gpu_time_ms.known && (of_interest || holder->job == YES))
+    array_each (holder, table->reported->processes) {
+        const struct scanned_gpu *gpu = scan_gpu(table->scan, holder->gpu);
+        bool works = gpu && !holder->role && load_is_work(gpu, holder->recent_percent);
+        if (holder->gpu_time_ms.known && (of_interest || works))
             return true;
+    }
     return false;
 }
 
 /* Reading every client takes hundreds of calls. The GPU's load takes one, and rules out a job. */
 static bool may_have_job(struct arena *arena, const struct scanned_gpu *gpu)
 {
-    double least_percent = scanned_gpu_lights_display(gpu) ? DISPLAY_JOB_PERCENT : 0;
-    return number_or(platform_live(arena, gpu)->utilization_percent, 0) > least_percent;
+    return load_is_work(gpu, platform_live(arena, gpu)->utilization_percent);
 }
 
 struct holder_progress platform_holders_look(struct holder_table *table, struct arena *arena,
@@ -161,8 +158,8 @@ struct holder_progress platform_holders_look(struct holder_table *table, struct 
     bool wanted = request.asked || request.changed || request.scan || table->measuring ||
                   (apple_gpu && may_have_job(arena, apple_gpu));
     if (wanted && read_table(table, now_ms)) {
-        progress.report = arena_new(arena, struct holders_report);
-        progress.report->table = *COPY(arena, holders, table->reported);
+        progress.fact = arena_new(arena, struct holder_update);
+        progress.fact->table = *COPY(arena, holders, table->reported);
     }
     table->measuring = should_measure(table, now_ms);
     if (table->measuring || apple_gpu)

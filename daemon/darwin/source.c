@@ -1,7 +1,7 @@
 #include "daemon/darwin/source.h"
 
+#include "daemon/capture/snapshot.h"
 #include "daemon/darwin/keys.h"
-#include "daemon/snapshot/snapshot.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Which processes use each GPU, and how much. The GPU time is read only on Apple silicon. */
 #pragma once
 
-#include "daemon/use/use_history.h"
+#include "daemon/load.h"
 #include "protocol/scan.h"
 
 /* One connection to a GPU's driver, or one task on the mux's list. */

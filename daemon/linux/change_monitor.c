@@ -6,8 +6,8 @@
 
 #include "base/memory.h"
 #include "daemon/linux/alarms.h"
-#include "daemon/linux/mux.h"
-#include "daemon/linux/power.h"
+#include "daemon/linux/power/mux.h"
+#include "daemon/linux/power/power.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,10 +2,10 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
+#include "daemon/capture/snapshot.h"
 #include "daemon/linux/failures.h"
 #include "daemon/linux/parse.h"
 #include "daemon/linux/snapshot_files.h"
-#include "daemon/snapshot/snapshot.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -5,9 +5,9 @@
 #include "daemon/platform.h"
 
 #include "daemon/linux/change_monitor.h"
-#include "daemon/linux/devices.h"
-#include "daemon/linux/firmware.h"
-#include "daemon/linux/runtimes.h"
+#include "daemon/linux/devices/devices.h"
+#include "daemon/linux/power/firmware.h"
+#include "daemon/linux/runtimes/runtimes.h"
 #include "daemon/linux/service.h"
 #include "protocol/times.h"
 

@@ -1,7 +1,7 @@
 #include "daemon/linux/snapshot_files.h"
 
+#include "daemon/capture/snapshot.h"
 #include "daemon/linux/failures.h"
-#include "daemon/snapshot/snapshot.h"
 
 #include <errno.h>
 #include <stdlib.h>

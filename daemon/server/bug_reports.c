@@ -1,8 +1,8 @@
 #include "daemon/server/bug_reports.h"
 
+#include "daemon/capture/anonymize.h"
 #include "daemon/platform.h"
 #include "daemon/server/privacy.h"
-#include "daemon/storage/anonymize.h"
 #include "protocol/limits.h"
 
 #include <stdlib.h>
@@ -28,10 +28,10 @@ void bug_report_gather(struct arena *arena, struct gathered_report *gathered,
     /* A scan that fails is worth reporting too, and its replay fails in the same way. */
     gathered->error = snapshot_error(&gathered->snapshot);
     if (scan)
-        memory_note_earlier_reads(arena, gathered->memory, last_scan, scan);
+        export_note_earlier_reads(arena, gathered->exported, last_scan, scan);
     array_each (gpu, state->gpus)
         if (gpu->live)
-            add_figures(arena, &gathered->memory->sample.devices, gpu);
+            add_figures(arena, &gathered->exported->sample.devices, gpu);
     gathered->state = state;
     gathered->own_names = anonymize_own_names(arena);
 }
@@ -43,9 +43,10 @@ void bug_report_answer(const struct gathered_report *gathered, struct call *call
         return;
     }
     struct arena arena = {0};
-    struct core_memory *memory = COPY(&arena, core_memory, gathered->memory);
-    privacy_disguise_processes(&arena, memory->holders, memory->sample.devices, call->peer->uid);
-    cJSON *lines = bug_report_lines(platform_os, &gathered->snapshot, memory, gathered->state);
+    struct core_export *exported = COPY(&arena, core_export, gathered->exported);
+    privacy_disguise_processes(&arena, exported->holders, exported->sample.devices,
+                               call->peer->uid);
+    cJSON *lines = bug_report_lines(platform_os, &gathered->snapshot, exported, gathered->state);
     anonymize_lines(lines, gathered->own_names);
 
     const char *text = arena_adopt(&arena, json_print(lines));

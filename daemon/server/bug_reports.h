@@ -1,13 +1,13 @@
 /* The `report` method: takes a snapshot of the machine, and answers with a bug report's lines. */
 #pragma once
 
+#include "daemon/capture/bug_report.h"
 #include "daemon/server/rpc.h"
-#include "daemon/storage/bug_report.h"
 
 /* What all the calls of one round are answered from. */
 struct gathered_report {
     struct snapshot snapshot;
-    struct core_memory *memory;
+    struct core_export *exported;
     const struct state *state;
     struct texts own_names;
     const char *error;

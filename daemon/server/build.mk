@@ -1,7 +1,7 @@
 libdaemon_a_SOURCES += \
 	daemon/server/bug_reports.c daemon/server/bug_reports.h \
 	daemon/server/deadline.c \
-	daemon/server/feed.c daemon/server/feed.h \
+	daemon/server/subscriptions.c daemon/server/subscriptions.h \
 	daemon/server/history.c daemon/server/history.h \
 	daemon/server/fresh.c daemon/server/fresh.h \
 	daemon/server/listener.c daemon/server/listener.h \

@@ -1,9 +1,9 @@
 /* Calls that need jobs and health as they are now: each waits for a sample, and then goes on. */
 #pragma once
 
+#include "daemon/pipeline.h"
 #include "daemon/server/rpc.h"
-#include "daemon/storage/pipeline.h"
-#include "daemon/watch/sources.h"
+#include "daemon/sources/sources.h"
 
 enum fresh_purpose { FRESH_JOBS, FRESH_WHO, FRESH_WHO_BRIEF, FRESH_LIVE, FRESH_LIVE_WAKING };
 

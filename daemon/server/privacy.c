@@ -47,10 +47,9 @@ struct holders *privacy_redact_holders(struct arena *arena, const struct holders
     return shown;
 }
 
-struct sample_report privacy_redact_sample(struct arena *arena, const struct sample_report *sample,
-                                           uid_t uid)
+struct sample privacy_redact_sample(struct arena *arena, const struct sample *sample, uid_t uid)
 {
-    struct sample_report *shown = COPY(arena, sample_report, sample);
+    struct sample *shown = COPY(arena, sample, sample);
     array_each (device, shown->devices)
         array_each (process, device->processes)
             if (!may_see(process->uid, uid))
@@ -58,12 +57,12 @@ struct sample_report privacy_redact_sample(struct arena *arena, const struct sam
     return *shown;
 }
 
-struct holders_report privacy_redact_report(struct arena *arena,
-                                            const struct holders_report *report, uid_t uid)
+struct holder_update privacy_redact_update(struct arena *arena, const struct holder_update *fact,
+                                           uid_t uid)
 {
-    struct holders_report shown = {*privacy_redact_holders(arena, &report->table, uid),
-                                   {.known = report->opens.known}};
-    array_each (open, report->opens)
+    struct holder_update shown = {*privacy_redact_holders(arena, &fact->table, uid),
+                                  {.known = fact->opens.known}};
+    array_each (open, fact->opens)
         *array_add(arena, &shown.opens) =
             may_see(open->process.uid, uid)
                 ? *open

@@ -14,12 +14,11 @@ struct holders *privacy_redact_holders(struct arena *arena, const struct holders
                                        uid_t uid);
 
 /* The same for a report, in which their opens become those of an unidentified program. */
-struct holders_report privacy_redact_report(struct arena *arena,
-                                            const struct holders_report *report, uid_t uid);
+struct holder_update privacy_redact_update(struct arena *arena, const struct holder_update *fact,
+                                           uid_t uid);
 
 /* Other users' jobs stay in it, so that they count, but without a pid, a name or figures. */
-struct sample_report privacy_redact_sample(struct arena *arena, const struct sample_report *sample,
-                                           uid_t uid);
+struct sample privacy_redact_sample(struct arena *arena, const struct sample *sample, uid_t uid);
 
 /*
  * In place, so that their jobs count exactly as they do now: each of other users' processes loses

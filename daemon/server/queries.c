@@ -1,6 +1,6 @@
 #include "daemon/server/queries.h"
 
-#include "daemon/core/live.h"
+#include "daemon/core/sampling.h"
 #include "daemon/server/privacy.h"
 #include "protocol/limits.h"
 
@@ -175,7 +175,7 @@ static void copy_from_core(struct query *query)
     round->scan = COPY(&round->arena, scan, core_scan(core));
     round->state = COPY(&round->arena, state, core_state(core));
     if (query->kind == QUERY_REPORT)
-        round->report.memory = core_remember(core, &round->arena);
+        round->report.exported = core_export(core, &round->arena);
     else
         round->sleep_facts = core_sleep_facts(core, &round->arena);
 }

@@ -5,9 +5,9 @@
  */
 #pragma once
 
+#include "daemon/pipeline.h"
 #include "daemon/server/bug_reports.h"
-#include "daemon/storage/pipeline.h"
-#include "daemon/watch/sources.h"
+#include "daemon/sources/sources.h"
 
 enum query_kind {
     QUERY_WHO,

@@ -1,8 +1,8 @@
 #include "daemon/server/recorders.h"
 
+#include "daemon/capture/recording.h"
 #include "daemon/server/privacy.h"
 #include "daemon/server/server.h"
-#include "daemon/storage/recording.h"
 #include "protocol/limits.h"
 
 #include <stdlib.h>
@@ -23,14 +23,14 @@ static void end_recorder(struct hold *hold)
     free(recorder);
 }
 
-static void send_report(struct recorder *recorder, const struct report *report, int64_t at_ms)
+static void send_fact(struct recorder *recorder, const struct fact *fact, int64_t at_ms)
 {
     struct arena arena = {0};
-    struct recorded shown = {number_of((double)at_ms), *report};
-    shown.report.scan.holders =
-        privacy_redact_holders(&arena, report->scan.holders, recorder->peer->uid);
-    shown.report.holders = privacy_redact_report(&arena, &report->holders, recorder->peer->uid);
-    shown.report.sample = privacy_redact_sample(&arena, &report->sample, recorder->peer->uid);
+    struct recorded shown = {number_of((double)at_ms), *fact};
+    shown.fact.scan.holders =
+        privacy_redact_holders(&arena, fact->scan.holders, recorder->peer->uid);
+    shown.fact.holders = privacy_redact_update(&arena, &fact->holders, recorder->peer->uid);
+    shown.fact.sample = privacy_redact_sample(&arena, &fact->sample, recorder->peer->uid);
     cJSON *line = ENCODE(recorded, &shown);
     recording_scrub(line, recorder->aliases);
 
@@ -52,7 +52,7 @@ static bool has_too_many(const struct list *recorders, const struct peer *peer)
     return count >= USER_RECORDER_LIMIT;
 }
 
-void recorders_add(struct list *recorders, struct call *call, struct reports reports)
+void recorders_add(struct list *recorders, struct call *call, struct facts facts)
 {
     if (!server_trusts(call->peer->uid) && has_too_many(recorders, call->peer)) {
         call_fail(call, RPC_OVER_LIMIT, "16 clients of this user are recording already");
@@ -68,15 +68,15 @@ void recorders_add(struct list *recorders, struct call *call, struct reports rep
     struct file_header header = format_header(&recording_format);
     header.recorded_by = PACKAGE_STRING;
     call_answer(call, ENCODE(file_header, &header));
-    array_each (report, reports)
-        send_report(recorder, report, 0);
+    array_each (fact, facts)
+        send_fact(recorder, fact, 0);
 }
 
-void recorders_send(struct list *recorders, const struct report *report)
+void recorders_send(struct list *recorders, const struct fact *fact)
 {
     list_each (link, recorders) {
         struct recorder *recorder = CONTAINER(link, struct recorder, link);
         /* Never 0, which is the state that a replay starts from. */
-        send_report(recorder, report, steady_clock_ms() - recorder->started_ms + 1);
+        send_fact(recorder, fact, steady_clock_ms() - recorder->started_ms + 1);
     }
 }

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "daemon/server/rpc.h"
-#include "protocol/report.h"
+#include "protocol/fact.h"
 
 /* The method `record`. `reports` give a new core the present state. */
-void recorders_add(struct list *recorders, struct call *call, struct reports reports);
+void recorders_add(struct list *recorders, struct call *call, struct facts facts);
 
-void recorders_send(struct list *recorders, const struct report *report);
+void recorders_send(struct list *recorders, const struct fact *fact);

@@ -6,6 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define QUOTED(number) #number
+#define PROTOCOL_MEMBER(number) ",\"protocol\":" QUOTED(number)
+
 /* The replies to a batch go out together, once the last is in. */
 struct batch {
     struct buffer replies;
@@ -70,8 +73,13 @@ static void respond(struct call *call, const char *key, const char *value)
     struct buffer alone = {0};
     struct buffer *reply = call->batch ? &call->batch->replies : &alone;
     const char *opening = !call->batch ? "" : reply->length ? "," : "[";
-    const char *parts[] = {opening, "{\"jsonrpc\":\"2.0\",\"id\":", call->id, key,
-                           value,   call->batch ? "}" : "}\n"};
+    const char *parts[] = {opening,
+                           "{\"jsonrpc\":\"2.0\",\"id\":",
+                           call->id,
+                           call->names_protocol ? PROTOCOL_MEMBER(PROTOCOL_VERSION) : "",
+                           key,
+                           value,
+                           call->batch ? "}" : "}\n"};
     size_t length = 0;
     for (size_t i = 0; call->id && i < COUNT(parts); i++)
         length += strlen(parts[i]);
@@ -160,7 +168,9 @@ static void serve_request(const struct method *method, struct daemon *daemon, st
     const char *name = json_string(request, "method");
     while (method->name && !text_equal(method->name, name))
         method++;
-    run_method(method, daemon, begin_call(peer, batch, request_id(request)), request);
+    struct call *call = begin_call(peer, batch, request_id(request));
+    call->names_protocol = json_get(request, "protocol") != NULL;
+    run_method(method, daemon, call, request);
 }
 
 void rpc_serve_line(const struct method *methods, struct daemon *daemon, struct peer *peer,

@@ -1,9 +1,9 @@
 /* JSON-RPC 2.0: from a line to a method, and from its answer, now or later, back to the peer. */
 #pragma once
 
+#include "daemon/history/archive.h"
 #include "daemon/server/peer.h"
 #include "daemon/server/request.h"
-#include "daemon/storage/archive.h"
 #include "protocol/rpc.h"
 
 struct daemon; /* only passed on to the methods */
@@ -24,6 +24,7 @@ struct call {
     struct hold hold;
     struct batch *batch;
     char *id;
+    bool names_protocol; /* the request did, so the reply does */
 };
 
 struct method {

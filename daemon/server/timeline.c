@@ -1,8 +1,8 @@
 #include "daemon/server/timeline.h"
 
+#include "daemon/history/timeline.h"
 #include "daemon/server/privacy.h"
 #include "daemon/server/server.h"
-#include "daemon/timeline/timeline.h"
 
 #define USUAL_SLICES 76
 #define BUILD_LIMIT 4

@@ -1,9 +1,9 @@
 /* Calls that are answered with State, but only once something has happened. */
 #pragma once
 
+#include "daemon/pipeline.h"
 #include "daemon/server/rpc.h"
-#include "daemon/storage/pipeline.h"
-#include "daemon/watch/sources.h"
+#include "daemon/sources/sources.h"
 
 /* What a call waits for, in this order. */
 enum {

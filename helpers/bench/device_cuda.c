@@ -68,7 +68,7 @@ struct capacity device_open(const struct device *description)
     driver_require("cuDeviceGet", cu.device(&device, (int)description->index.value));
     if (units < 1 || !cuda_compute_capability(device, &major, &minor) || major < 1 || major > 99 ||
         minor < 0 || minor > 9)
-        report_error(RUNTIME_FAILED, "the driver's description of the device is impossible");
+        reply_error(RUNTIME_FAILED, "the driver's description of the device is impossible");
     driver_require("cuCtxCreate", cu.create_context(&context, 0, device));
     driver_require("cuMemGetInfo", cu.memory(&unused, &total));
     build_kernels(10 * major + minor);

@@ -120,7 +120,7 @@ struct capacity device_open(const struct device *description)
     cl_int code;
 
     if (!opened.units)
-        report_error(RUNTIME_FAILED, "the driver's description of the device is impossible");
+        reply_error(RUNTIME_FAILED, "the driver's description of the device is impossible");
     device = chosen.id;
     context = clCreateContext(properties, 1, &device, NULL, NULL, &code);
     driver_require("clCreateContext", code);

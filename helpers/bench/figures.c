@@ -13,7 +13,7 @@
 #define SEED_RANGE 251    /* a prime, so that neighbouring groups differ */
 
 static struct {
-    struct bench_report *report;
+    struct bench_progress *reply;
     double seconds; /* per figure */
     void *host;
     size_t bytes;
@@ -25,10 +25,10 @@ static struct {
 
 static const struct figure *measure(const char *name, struct work work)
 {
-    bench.report->step = name;
-    report_send();
+    bench.reply->step = name;
+    reply_send();
     struct figure figure = timing_measure(&work, bench.seconds);
-    return COPY(&report_arena, figure, &figure);
+    return COPY(&reply_arena, figure, &figure);
 }
 
 static void run_transfers(unsigned count)
@@ -67,8 +67,8 @@ static void measure_bandwidth(struct measurement *result)
 
     for (size_t i = 0; i < count; i++)
         if (words[i] != pattern(salt, i))
-            report_error(RUNTIME_FAILED, "the data came back changed, at byte %zu",
-                         i * sizeof *words);
+            reply_error(RUNTIME_FAILED, "the data came back changed, at byte %zu",
+                        i * sizeof *words);
 }
 
 static void run_rounds(unsigned rounds)
@@ -96,8 +96,8 @@ static void check_sums(const char *figure, size_t count)
         size_t expected =
             CHAINS * (i % SEED_RANGE + (size_t)bench.rounds * STEPS) + CHAINS * (CHAINS - 1) / 2;
         if (sum != (double)expected)
-            report_error(RUNTIME_FAILED, "the %s kernel computed %.9g instead of %zu", figure, sum,
-                         expected);
+            reply_error(RUNTIME_FAILED, "the %s kernel computed %.9g instead of %zu", figure, sum,
+                        expected);
     }
 }
 
@@ -124,16 +124,16 @@ static const struct figure *measure_arithmetic(const char *figure, struct capaci
     return rate;
 }
 
-void figures_measure(struct bench_report *report, struct capacity device, double seconds)
+void figures_measure(struct bench_progress *reply, struct capacity device, double seconds)
 {
-    bench.report = report;
+    bench.reply = reply;
     bench.seconds = seconds / FIGURE_COUNT;
     bench.bytes = LARGEST_BUFFER;
     while (bench.bytes > device.largest_buffer && bench.bytes > SMALLEST_BUFFER)
         bench.bytes /= 2;
     bench.host = device_allocate(bench.bytes);
 
-    measure_bandwidth(&report->result);
-    report->result.fp32 = measure_arithmetic("fp32", device, FP32);
-    report->result.fp64 = measure_arithmetic("fp64", device, FP64);
+    measure_bandwidth(&reply->result);
+    reply->result.fp32 = measure_arithmetic("fp32", device, FP32);
+    reply->result.fp64 = measure_arithmetic("fp64", device, FP64);
 }

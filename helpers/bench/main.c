@@ -20,15 +20,15 @@ static bool is_wanted(const struct probed_device *found, const struct probed_dev
 int main(int argc, char **argv)
 {
     int64_t duration_ms;
-    struct bench_report report = {0};
-    report_begin(&bench_report_schema, &report, &report.outcome);
+    struct bench_progress reply = {0};
+    reply_begin(&bench_progress_schema, &reply, &reply.outcome);
     cJSON *json = argc == 4 ? json_parse(argv[2], strlen(argv[2]), NULL) : NULL;
     if (!cJSON_IsObject(json) || !*argv[1] || !duration_parse(argv[3], &duration_ms))
-        report_usage("bench-API LIBRARY DEVICE-AS-JSON DURATION");
+        reply_usage("bench-API LIBRARY DEVICE-AS-JSON DURATION");
 
     /* {} matches every device. The index only chooses among devices that match equally well. */
-    const struct probed_device *wanted = codec_decode(&report_arena, &bench_target_schema, json);
-    struct probe_report listing = {0};
+    const struct probed_device *wanted = codec_decode(&reply_arena, &bench_target_schema, json);
+    struct probe_answer listing = {0};
     driver_list(&listing, argv[1]);
     const struct device *chosen = NULL;
     array_each (found, listing.devices)
@@ -36,7 +36,7 @@ int main(int argc, char **argv)
             (!chosen || found->device.index.value == number_or(wanted->device.index, -1)))
             chosen = &found->device;
     if (!chosen)
-        report_error(RUNTIME_FAILED, "the driver does not offer it to this process");
-    figures_measure(&report, device_open(chosen), (double)duration_ms / SECOND_MS);
-    report_end(RUNTIME_OK);
+        reply_error(RUNTIME_FAILED, "the driver does not offer it to this process");
+    figures_measure(&reply, device_open(chosen), (double)duration_ms / SECOND_MS);
+    reply_end(RUNTIME_OK);
 }

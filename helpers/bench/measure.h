@@ -4,7 +4,7 @@
 #include "helpers/bench/device.h"
 
 /* Takes about `seconds`, and sends the report before each step. A wrong result ends the report. */
-void figures_measure(struct bench_report *report, struct capacity device, double seconds);
+void figures_measure(struct bench_progress *reply, struct capacity device, double seconds);
 
 struct work {
     void (*run)(unsigned amount); /* returns once the work is done */

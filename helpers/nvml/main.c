@@ -39,7 +39,7 @@ static struct card describe(nvml_device device, const char *address)
     unsigned mig, pending;
     return (struct card){.device = device,
                          .address = address,
-                         .uuid = device_text(&report_arena, nvml.uuid, device),
+                         .uuid = device_text(&reply_arena, nvml.uuid, device),
                          .is_partitioned = NVML_TRY(mig_mode, device, &mig, &pending) && mig};
 }
 
@@ -53,9 +53,9 @@ static void add_missing(struct cards *cards, const char *folder)
     nvml_device device;
     int code = nvml.by_address(address, &device);
     array_remove_if(card, *cards, code == NVML_SUCCESS && card->device == device);
-    *array_add(&report_arena, cards) = code == NVML_SUCCESS
-                                           ? describe(device, address)
-                                           : (struct card){.open_error = code, .address = address};
+    *array_add(&reply_arena, cards) = code == NVML_SUCCESS
+                                          ? describe(device, address)
+                                          : (struct card){.open_error = code, .address = address};
 }
 
 static struct cards open_cards(char *const *folders)
@@ -65,7 +65,7 @@ static struct cards open_cards(char *const *folders)
     for (unsigned index = 0; index < count && index < DEVICE_LIMIT; index++) {
         nvml_device device;
         if (nvml.by_index(index, &device) == NVML_SUCCESS)
-            *array_add(&report_arena, &cards) = describe(device, read_address(device));
+            *array_add(&reply_arena, &cards) = describe(device, read_address(device));
     }
     for (; *folders; folders++)
         add_missing(&cards, *folders);
@@ -97,27 +97,27 @@ static struct gpu_sample sample_card(struct arena *arena, struct card *card, boo
 }
 
 /* Returns whether a job has started or ended since the last sample. */
-static bool send_sample(struct sample_report *report, struct cards cards, struct schedule *schedule)
+static bool send_sample(struct sample *reply, struct cards cards, struct schedule *schedule)
 {
     int64_t now_ms = steady_clock_ms();
     bool with_slow_parts = now_ms >= schedule->slow_due_ms;
     if (with_slow_parts)
         schedule->slow_due_ms = now_ms + SLOW_PERIOD_MS;
     schedule->had_figures = now_ms < schedule->figures_until_ms;
-    report->brief = !schedule->had_figures;
+    reply->brief = !schedule->had_figures;
 
     struct arena arena = {0};
     bool changed = false;
     cards_collect_xids(cards);
     array_each (card, cards) {
         uint64_t before = card->contexts;
-        *array_add(&arena, &report->devices) =
-            sample_card(&arena, card, with_slow_parts, report->brief);
+        *array_add(&arena, &reply->devices) =
+            sample_card(&arena, card, with_slow_parts, reply->brief);
         changed |= card->contexts != before;
     }
-    report->outcome.status = RUNTIME_OK;
-    report_send();
-    report->devices = (struct gpu_samples){0};
+    reply->outcome.status = RUNTIME_OK;
+    reply_send();
+    reply->devices = (struct gpu_samples){0};
     arena_free(&arena);
     return changed;
 }
@@ -149,13 +149,13 @@ static bool any_contexts_changed(struct cards cards)
 }
 
 /* Halfway between two samples it looks for jobs alone, so that their events come sooner. */
-_Noreturn static void repeat(struct sample_report *report, struct cards cards)
+_Noreturn static void repeat(struct sample *reply, struct cards cards)
 {
     struct schedule schedule = {.figures_until_ms = steady_clock_ms() + SAMPLER_KEEP_MS,
-                                .requests = REPORT_FD};
+                                .requests = REPLY_FD};
     for (int confirmations = 0;;) {
         int64_t started_ms = steady_clock_ms();
-        if (send_sample(report, cards, &schedule))
+        if (send_sample(reply, cards, &schedule))
             confirmations = 2;
         if (confirmations > 0)
             confirmations -= sleep_until(&schedule, steady_clock_ms() + CONFIRMATION_MS);
@@ -170,17 +170,17 @@ int main(int argc, char **argv)
     bool repeats = argc > 1 && text_equal(argv[1], "--repeat");
     char *const *folders = argv + 1 + repeats;
     if (*folders && **folders == '-')
-        report_usage("probe-nvml [--repeat] [DEVICE...]");
+        reply_usage("probe-nvml [--repeat] [DEVICE...]");
 
-    struct sample_report report = {0};
-    report_begin(&sample_report_schema, &report, &report.outcome);
-    report_postpone_unless_awake(folders);
+    struct sample reply = {0};
+    reply_begin(&sample_schema, &reply, &reply.outcome);
+    reply_postpone_unless_awake(folders);
     struct cards cards = open_cards(folders);
     if (repeats) {
         cards_listen_for_xids(cards);
-        repeat(&report, cards);
+        repeat(&reply, cards);
     }
     array_each (card, cards)
-        *array_add(&report_arena, &report.devices) = sample_card(&report_arena, card, true, false);
-    report_end(RUNTIME_OK);
+        *array_add(&reply_arena, &reply.devices) = sample_card(&reply_arena, card, true, false);
+    reply_end(RUNTIME_OK);
 }

@@ -8,23 +8,23 @@ tests_daemon_linux_parse_test_LDADD = $(LDADD) $(CMOCKA_LIBS)
 check_PROGRAMS += tests/daemon/linux/model_name_test
 TESTS += tests/daemon/linux/model_name_test
 tests_daemon_linux_model_name_test_SOURCES = tests/daemon/linux/model_name_test.c \
-	daemon/linux/model_family.c daemon/linux/model_name.c daemon/linux/model_table.c
+	daemon/linux/names/model_family.c daemon/linux/names/model_name.c daemon/linux/names/model_table.c
 tests_daemon_linux_model_name_test_LDADD = $(LDADD) $(CMOCKA_LIBS)
 
 check_PROGRAMS += tests/daemon/linux/use_test
 TESTS += tests/daemon/linux/use_test
-tests_daemon_linux_use_test_SOURCES = tests/daemon/linux/use_test.c daemon/linux/fdinfo.c \
+tests_daemon_linux_use_test_SOURCES = tests/daemon/linux/use_test.c daemon/linux/holders/fdinfo.c \
 	daemon/linux/parse.c daemon/linux/holders/meter.c daemon/linux/holders/roles.c \
-	daemon/use/use_history.c
+	daemon/load.c
 tests_daemon_linux_use_test_LDADD = $(LDADD) $(CMOCKA_LIBS)
 endif
 endif
 
 if HAVE_CMOCKA
-check_PROGRAMS += tests/daemon/storage/plain_json_test
-TESTS += tests/daemon/storage/plain_json_test
-tests_daemon_storage_plain_json_test_LDADD = libdaemon.a $(LDADD) $(CMOCKA_LIBS)
-check_PROGRAMS += tests/daemon/timeline/timeline_test
-TESTS += tests/daemon/timeline/timeline_test
-tests_daemon_timeline_timeline_test_LDADD = libcore.a $(LDADD) $(CMOCKA_LIBS)
+check_PROGRAMS += tests/daemon/history/plain_json_test
+TESTS += tests/daemon/history/plain_json_test
+tests_daemon_history_plain_json_test_LDADD = libdaemon.a $(LDADD) $(CMOCKA_LIBS)
+check_PROGRAMS += tests/daemon/history/timeline_test
+TESTS += tests/daemon/history/timeline_test
+tests_daemon_history_timeline_test_LDADD = libdaemon.a libcore.a $(LDADD) $(CMOCKA_LIBS)
 endif

@@ -135,7 +135,7 @@ static void noise(void)
 
 static void garbage(void)
 {
-    print_garbage(REPORT_FD);
+    print_garbage(REPLY_FD);
 }
 
 static void pour(int fd)
@@ -148,7 +148,7 @@ static void pour(int fd)
 
 static void flood(void)
 {
-    pour(REPORT_FD);
+    pour(REPLY_FD);
 }
 
 static void flood_stdout(void)

@@ -1,7 +1,7 @@
 /* A bug report is refused by name, or else replays to a State, and can be anonymized again. */
-#include "daemon/storage/anonymize.h"
-#include "daemon/storage/bug_report.h"
-#include "daemon/watch/report_replay.h"
+#include "daemon/capture/anonymize.h"
+#include "daemon/capture/bug_report.h"
+#include "daemon/capture/report_replay.h"
 #include "protocol/codec.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/mutate.h"

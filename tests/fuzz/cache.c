@@ -1,5 +1,5 @@
 /* The first line is cache.json, as a starting daemon finds it. Reports follow. */
-#include "daemon/storage/pipeline.h"
+#include "daemon/pipeline.h"
 #include "tests/fuzz/exercise.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/mutate.h"
@@ -29,9 +29,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct pipeline pipeline;
     pipeline_init(&pipeline, uv_default_loop(), false, on_published, &pipeline);
     INSIST(pipeline_open(&pipeline, folder, NULL, &(bool){false}));
-    cJSON *reports = fuzz_json_lines(data + cache_size, size - cache_size);
-    json_each (report, reports)
-        exercise_apply(pipeline.core, report);
+    cJSON *facts = fuzz_json_lines(data + cache_size, size - cache_size);
+    json_each (fact, facts)
+        exercise_apply(pipeline.core, fact);
     pipeline_commit(&pipeline);
     while (!pipeline.state)
         uv_run(uv_default_loop(), UV_RUN_ONCE);
@@ -40,7 +40,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     INSIST(store_stop(&pipeline.store, NULL) && drain_log_stop(&pipeline.drain_log));
     uv_run(uv_default_loop(), UV_RUN_DEFAULT);
     pipeline_free(&pipeline);
-    cJSON_Delete(reports);
+    cJSON_Delete(facts);
     return 0;
 }
 

@@ -24,12 +24,12 @@ static void insist_on_one_active(const struct state *state)
     INSIST(active == (state->gpus.count > 0));
 }
 
-void exercise_apply(struct core *core, const cJSON *report)
+void exercise_apply(struct core *core, const cJSON *fact)
 {
-    if (json_is(report, "report", "probe"))
-        core_probe_ended(core, KEYWORD_FIND(api, json_string(report, "api")),
-                         json_string(report, "name"));
-    cJSON *events = core_apply_json(core, report, NOW_MS);
+    if (json_is(fact, "report", "probe"))
+        core_probe_ended(core, KEYWORD_FIND(api, json_string(fact, "api")),
+                         json_string(fact, "name"));
+    cJSON *events = core_apply_json(core, fact, NOW_MS);
     start_needed_probes(core);
 
     insist_on_one_active(core_state(core));

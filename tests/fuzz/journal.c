@@ -1,8 +1,8 @@
 /* The history on disk. A second header, if there is one, starts the newer of its two files. */
-#include "daemon/storage/journal.h"
+#include "daemon/history/journal.h"
 
 #include "base/files.h"
-#include "daemon/timeline/timeline.h"
+#include "daemon/history/timeline.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/mutate.h"
 

@@ -1,6 +1,6 @@
 /* A recording is refused by name, or else plays to its end and can be recorded again. */
 #include "base/text.h"
-#include "daemon/storage/recording.h"
+#include "daemon/capture/recording.h"
 #include "tests/fuzz/exercise.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/mutate.h"
@@ -13,11 +13,11 @@ static void play(const char *text, size_t length)
     struct arena arena = {0};
     for (const struct recorded *line; (line = recording_next(&reader, &arena));
          arena_free(&arena)) {
-        cJSON *report = ENCODE(recorded, line);
-        exercise_apply(core, report);
-        recording_scrub(report, aliases);
-        fuzz_insist_printable(report);
-        cJSON_Delete(report);
+        cJSON *fact = ENCODE(recorded, line);
+        exercise_apply(core, fact);
+        recording_scrub(fact, aliases);
+        fuzz_insist_printable(fact);
+        cJSON_Delete(fact);
     }
     INSIST(reader.at == reader.end);
     cJSON_Delete(aliases);

@@ -1,5 +1,5 @@
 /* A report on each line: scans, what probes and NVML print, and whatever else. */
-#include "daemon/core/live.h"
+#include "daemon/core/sampling.h"
 #include "tests/fuzz/exercise.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/mutate.h"
@@ -7,15 +7,15 @@
 static void take_as_nvml(struct core *core, const cJSON *line)
 {
     struct arena arena = {0};
-    cJSON *report = cJSON_IsObject(line) ? json_copy(line) : cJSON_CreateObject();
-    json_set_string(report, "report", "sample");
-    exercise_apply(core, report);
+    cJSON *fact = cJSON_IsObject(line) ? json_copy(line) : cJSON_CreateObject();
+    json_set_string(fact, "report", "sample");
+    exercise_apply(core, fact);
     live_may_ask_nvml(core, (struct sampling){0});
 
     cJSON *who = ENCODE(holders, core_who(core, &arena, NOW_MS));
     fuzz_insist_printable(who);
     cJSON_Delete(who);
-    cJSON_Delete(report);
+    cJSON_Delete(fact);
     arena_free(&arena);
 }
 
@@ -29,19 +29,19 @@ static void insist_that_nothing_changes(struct core *core, const cJSON *last_sca
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct core *core = core_create(NULL);
-    cJSON *reports = fuzz_json_lines(data, size);
+    cJSON *facts = fuzz_json_lines(data, size);
     const cJSON *scan = NULL;
-    json_each (report, reports) {
-        if (json_is(report, "report", "scan"))
-            scan = report;
-        if (json_get(report, "report"))
-            exercise_apply(core, report);
+    json_each (fact, facts) {
+        if (json_is(fact, "report", "scan"))
+            scan = fact;
+        if (json_get(fact, "report"))
+            exercise_apply(core, fact);
         else
-            take_as_nvml(core, report);
+            take_as_nvml(core, fact);
     }
     insist_that_nothing_changes(core, scan);
     exercise_read(core);
-    cJSON_Delete(reports);
+    cJSON_Delete(facts);
     core_destroy(core);
     return 0;
 }

@@ -33,7 +33,7 @@ static void start_daemon(struct daemon *daemon, uv_loop_t *loop)
     for (size_t i = 0; i < COUNT(scans); i++) {
         cJSON *scan = cJSON_Parse(scans[i]);
         struct arena arena = {0};
-        daemon_take(daemon, DECODE(&arena, report, scan));
+        daemon_take(daemon, DECODE(&arena, fact, scan));
         arena_free(&arena);
         cJSON_Delete(scan);
     }

@@ -3,8 +3,8 @@
 
 #include "client/choose/quantity.h"
 #include "client/terminal/format.h"
-#include "daemon/linux/fdinfo.h"
-#include "daemon/linux/model_name.h"
+#include "daemon/linux/holders/fdinfo.h"
+#include "daemon/linux/names/model_name.h"
 #include "daemon/linux/parse.h"
 #include "protocol/selector.h"
 #include "protocol/times.h"

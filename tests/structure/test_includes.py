@@ -10,9 +10,10 @@ from harness import SOURCE
 pytestmark = pytest.mark.source
 
 SHARED = {"base", "protocol", "reasons"}
-BELOW_PLATFORM = SHARED | {"daemon/platform.h", "daemon/snapshot", "daemon/use"}
-BELOW_WATCH = SHARED | {"daemon/core", "daemon/snapshot", "daemon/storage", "daemon/timeline",
-                        "daemon/platform.h"}
+SNAPSHOT = {"daemon/capture/snapshot.h"}
+BELOW_PLATFORM = SHARED | SNAPSHOT | {"daemon/platform.h", "daemon/load.h"}
+BELOW_SOURCES = SHARED | SNAPSHOT | {"daemon/core", "daemon/capture", "daemon/platform.h"}
+BELOW_SERVER = BELOW_SOURCES | {"daemon/history", "daemon/sources", "daemon/pipeline.h"}
 CLIENT_LAYERS = ["terminal", "platform", "connection", "choose", "arguments",
                  "doctor events bench environment", "metrics", "render", "commands top"]
 
@@ -24,15 +25,16 @@ MAY_INCLUDE = {
     "helpers": SHARED,
     "daemon/core": SHARED,
     "daemon/platform.h": SHARED,
-    "daemon/timeline": SHARED,
-    "daemon/use": SHARED,
-    "daemon/snapshot": SHARED,
+    "daemon/load.h": SHARED,
+    "daemon/capture/snapshot.h": SHARED,
     "daemon/linux": BELOW_PLATFORM,
     "daemon/darwin": BELOW_PLATFORM,
-    "daemon/storage": SHARED | {"daemon/core", "daemon/snapshot", "daemon/timeline"},
-    "daemon/watch": BELOW_WATCH,
-    "daemon/server": BELOW_WATCH | {"daemon/watch"},
-    "daemon": BELOW_WATCH | {"daemon/watch", "daemon/server"},
+    "daemon/capture": SHARED | SNAPSHOT | {"daemon/core", "daemon/history", "daemon/platform.h"},
+    "daemon/history": SHARED | {"daemon/core"},
+    "daemon/pipeline.h": SHARED | {"daemon/core", "daemon/history"},
+    "daemon/sources": BELOW_SOURCES,
+    "daemon/server": BELOW_SERVER,
+    "daemon": BELOW_SERVER | {"daemon/server", "daemon/load.h"},
 }
 
 

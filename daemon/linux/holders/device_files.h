@@ -1,7 +1,7 @@
 /* The GPUs' device files: whose each is, and inotify's notices that one was opened or closed. */
 #pragma once
 
-#include "daemon/linux/nodes.h"
+#include "daemon/linux/devices/nodes.h"
 
 struct device_path {
     char text[32];

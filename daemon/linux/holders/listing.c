@@ -27,15 +27,13 @@ static struct holder new_holder(struct arena *arena, const struct held_process *
 {
     const char *name = *process->identity.name.text ? process->identity.name.text : NULL;
     const char *command = process->command ? text_trim(arena_text(arena, process->command)) : "";
-    enum holder_role role = role_of_name(name);
     return (struct holder){.gpu = gpu ? gpu->id : NULL,
                            .pid = process->pid,
                            .name = name,
                            .command = *command ? command : NULL,
                            .uid = process->identity.uid,
                            .since = since,
-                           .job = role || (gpu && gpu->state == STATE_ASLEEP) ? NO : UNKNOWN,
-                           .role = role};
+                           .role = role_of_name(name)};
 }
 
 static void add_file(struct arena *arena, struct holder *holder,
@@ -129,7 +127,7 @@ static struct number add_to(struct number sum, double more)
     return isnan(more) ? sum : number_of(number_or(sum, 0) + more);
 }
 
-static void count_client(struct holder *holder, const struct client *client, double *job_percent)
+static void count_client(struct holder *holder, const struct client *client)
 {
     const struct meter *meter = client->descriptor->meter;
     holder->memory_bytes = add_to(holder->memory_bytes, meter->last.memory_bytes);
@@ -143,11 +141,8 @@ static void count_client(struct holder *holder, const struct client *client, dou
         use_round_percent(percent.value + number_or(holder->utilization_percent, 0));
 
     bool is_new = wall_clock_ms() - client->descriptor->since < JOB_WINDOW_MS;
-    *job_percent += use_job_percent(&meter->use, is_new);
-    bool works = scanned_gpu_lights_display(client->gpu) ? *job_percent > DISPLAY_JOB_PERCENT
-                                                         : use_grew_lately(&meter->use);
-    if (holder->job != YES && !holder->role)
-        holder->job = tristate_of(works);
+    holder->recent_percent = use_round_percent(use_recent_percent(&meter->use, is_new) +
+                                               number_or(holder->recent_percent, 0));
 }
 
 /* Copies of a descriptor, also in other processes, are one client and count once. */
@@ -156,12 +151,10 @@ static void count_clients(struct listing *listing)
     struct clients clients = listing->clients;
     if (!clients.count)
         return;
-    double *job_percents = arena_alloc(listing->arena, listing->holders.count * sizeof(double));
     qsort(clients.items, clients.count, sizeof *clients.items, compare_clients);
     array_each (client, clients)
         if (client == clients.items || compare_ids(client - 1, client) != 0)
-            count_client(&listing->holders.items[client->holder], client,
-                         &job_percents[client->holder]);
+            count_client(&listing->holders.items[client->holder], client);
 }
 
 struct holders listing_of_holders(struct arena *arena, const struct processes *processes,

@@ -1,8 +1,8 @@
 /* Turns readings of one DRM client's fdinfo into its use of the GPU. No I/O and no clock. */
 #pragma once
 
-#include "daemon/linux/fdinfo.h"
-#include "daemon/use/use_history.h"
+#include "daemon/linux/holders/fdinfo.h"
+#include "daemon/load.h"
 
 /* Zeroed, it has no reading. */
 struct meter {

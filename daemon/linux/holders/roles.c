@@ -15,7 +15,7 @@ static const char *const names[] = {
         " enlightenment plymouthd kmscon",
     [ROLE_SOUND_SERVER] = " pipewire pipewire-pulse wireplumber pulseaudio jackd alsactl",
     [ROLE_SERVICE] = " nvidia-persistenced nvidia-powerd nv-fabricmanager nvidia-gridd nvidia-imex"
-                     " nvidia-vgpu-mgr",
+                     " nvidia-vgpu-mgr " MPS_SERVER,
     [ROLE_MONITOR] =
         " nvidia-smi nvidia-settings nvtop nvitop gpustat nv-hostengine dcgm-exporter"
         " nvidia_gpu_exporter rocm-smi amd-smi radeontop amdgpu_top intel_gpu_top xpu-smi btop"

@@ -49,7 +49,8 @@ static int64_t interval_for(const struct holder_table *table, const struct holde
         return 0;
     bool dark = !scanned_gpu_lights_display(gpu);
     bool is_new = wall_clock_ms() - holder->since < JOB_WINDOW_MS;
-    bool may_be_job = !holder->role && (dark || is_new || holder->job == YES);
+    bool may_be_job =
+        !holder->role && (dark || is_new || load_is_work(gpu, holder->recent_percent));
     bool of_interest = table->asked_ms && now_ms - table->asked_ms < INTEREST_MS;
     if (use_is_measurable(gpu) && (may_be_job || of_interest))
         return MEASURE_INTERVAL_MS;
@@ -69,24 +70,24 @@ static int64_t shortest_interval(const struct holder_table *table, int64_t now_m
 }
 
 /* NULL if there is nothing new. */
-static struct holders_report *make_report(struct holder_table *table, struct arena *arena,
-                                          bool look_up_users, int64_t now_ms)
+static struct holder_update *make_update(struct holder_table *table, struct arena *arena,
+                                         bool look_up_users, int64_t now_ms)
 {
     struct search *search = &table->search;
-    struct holders_report *report = arena_new(arena, struct holders_report);
-    report->table = listing_of_holders(arena, &search->processes, &search->files);
-    report->table.hidden = search->hidden;
-    users_name(&table->users, report->table.processes, look_up_users, now_ms);
-    report->opens = opens_take(&search->opens, arena);
+    struct holder_update *fact = arena_new(arena, struct holder_update);
+    fact->table = listing_of_holders(arena, &search->processes, &search->files);
+    fact->table.hidden = search->hidden;
+    users_name(&table->users, fact->table.processes, look_up_users, now_ms);
+    fact->opens = opens_take(&search->opens, arena);
     search->processes.changed = false;
 
-    bool same = EQUAL(holders, &report->table, table->reported);
+    bool same = EQUAL(holders, &fact->table, table->reported);
     if (!same) {
         arena_free(&table->arena);
-        table->reported = COPY(&table->arena, holders, &report->table);
+        table->reported = COPY(&table->arena, holders, &fact->table);
     }
     table->interval_ms = shortest_interval(table, now_ms);
-    return same && !report->opens.count ? NULL : report;
+    return same && !fact->opens.count ? NULL : fact;
 }
 
 /* Returns whether use should be measured at once. */
@@ -150,7 +151,7 @@ struct holder_progress platform_holders_look(struct holder_table *table, struct 
     /* A report of a partial table would make the other holders seem to have closed the GPU. */
     if (is_first || (is_whole && (search->processes.changed || search->opens.found.count ||
                                   search->hidden != table->reported->hidden)))
-        progress.report = make_report(table, arena, answers, steady_clock_ms());
+        progress.fact = make_update(table, arena, answers, steady_clock_ms());
     progress.wait_ms = wait_ms(table, search_ms);
     return progress;
 }

@@ -95,7 +95,7 @@ STORY(a_wake_between_two_scans_is_not_missed)
     scan("{" GEFORCE ASLEEP ",'awake_ms':100}");
     scan("{" GEFORCE ASLEEP ",'awake_ms':400}");
     expect_events("{'type':'wake','from':'asleep','to':'awake'},{'type':'sleep'}");
-    report("{'report':'resume'}");
+    fact("{'report':'resume'}");
     scan("{" GEFORCE ASLEEP ",'awake_ms':900}");
     expect_events("");
 }

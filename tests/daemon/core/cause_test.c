@@ -73,7 +73,7 @@ STORY(nobody_is_blamed_without_knowing_who_held_it_before)
 STORY(an_open_that_left_it_asleep_does_not_explain_a_later_wake)
 {
     scan("{" GEFORCE ASLEEP "}");
-    report(HOLDING(BLENDER, BLENDER));
+    fact(HOLDING(BLENDER, BLENDER));
     pass_time(4000);
     machine_has("'previous_ago_ms':1000");
     scan("{" GEFORCE "}");
@@ -83,13 +83,13 @@ STORY(an_open_that_left_it_asleep_does_not_explain_a_later_wake)
 STORY(each_holder_is_charged_only_its_own_time)
 {
     scan("{" GEFORCE ASLEEP "}");
-    report(HOLDING(FILES, FILES));
+    fact(HOLDING(FILES, FILES));
     scan("{" GEFORCE "}");
     expect_events("{'type':'wake','cause':'nautilus (pid 50) opened it'}");
     pass_time(999); /* and each report takes a millisecond */
-    report(HOLDING(BLENDER, BLENDER));
+    fact(HOLDING(BLENDER, BLENDER));
     pass_time(21599999);
-    report(HOLDING("", ""));
+    fact(HOLDING("", ""));
     pass_time(5000);
     scan("{" GEFORCE ASLEEP "}");
     expect_events("{'type':'sleep','cause':'blender (pid 42) let go of it','held_by':["
@@ -99,12 +99,12 @@ STORY(each_holder_is_charged_only_its_own_time)
 STORY(a_pollers_many_runs_add_up_and_hide_no_other_holder)
 {
     scan("{" GEFORCE "}");
-    report(HOLDING(FILES, ""));
+    fact(HOLDING(FILES, ""));
     for (int pid = 100; pid < 200; pid++) {
         char text[128];
         snprintf(text, sizeof text, HOLDING("{'gpu':'0000:01:00.0','pid':%d,'name':'smi'}", ""),
                  pid);
-        report(text);
+        fact(text);
         pass_time(9);
     }
     scan("{" GEFORCE ASLEEP "}");
@@ -114,10 +114,10 @@ STORY(a_pollers_many_runs_add_up_and_hide_no_other_holder)
 STORY(an_idle_holder_is_charged_only_if_the_gpu_sleeps_when_it_lets_go)
 {
     scan("{" GEFORCE ASLEEP "}");
-    report(HOLDING(BLENDER "," FILES, ""));
+    fact(HOLDING(BLENDER "," FILES, ""));
     scan("{" GEFORCE "}");
     pass_time(59999);
-    report(HOLDING(FILES, ""));
+    fact(HOLDING(FILES, ""));
     pass_time(5000);
     scan("{" GEFORCE ASLEEP "}");
     expect_events("{'type':'sleep','held_by':[{'name':'blender','ms':60000}]}");
@@ -162,7 +162,7 @@ STORY(an_update_while_the_daemon_was_down_explains_the_new_numbers)
 STORY(a_resume_explains_only_the_scan_after_it)
 {
     scan(ON_INTEL);
-    report("{'report':'resume','cause':'the machine slept'}");
+    fact("{'report':'resume','cause':'the machine slept'}");
     scan("{" INTEL PANEL "},{" GEFORCE ASLEEP "}");
     expect_events("{'type':'sleep','cause':'changed while the machine slept'}");
     scan(ON_INTEL);

@@ -1,10 +1,10 @@
 #include "tests/daemon/core/core_json.h"
 
-cJSON *core_apply_json(struct core *core, const cJSON *report, int64_t now_ms)
+cJSON *core_apply_json(struct core *core, const cJSON *fact, int64_t now_ms)
 {
     struct arena arena = {0};
     struct events events = {0};
-    core_apply(core, DECODE(&arena, report, report), now_ms, &arena, &events);
+    core_apply(core, DECODE(&arena, fact, fact), now_ms, &arena, &events);
     cJSON *array = cJSON_CreateArray();
     array_each (event, events)
         json_append(array, ENCODE(event, event));
@@ -20,8 +20,8 @@ cJSON *core_state_json(const struct core *core)
 struct core *core_restarted(struct core *core)
 {
     struct arena arena = {0};
-    cJSON *saved = ENCODE(knowledge, core_save(core));
-    struct core *successor = core_create(DECODE(&arena, knowledge, saved));
+    cJSON *saved = ENCODE(cache, core_save(core));
+    struct core *successor = core_create(DECODE(&arena, cache, saved));
     cJSON_Delete(saved);
     arena_free(&arena);
     return successor;

@@ -5,7 +5,7 @@
 #include "protocol/codec.h"
 
 /* Both return what the caller frees: an array of events, and State. */
-cJSON *core_apply_json(struct core *core, const cJSON *report, int64_t now_ms);
+cJSON *core_apply_json(struct core *core, const cJSON *fact, int64_t now_ms);
 cJSON *core_state_json(const struct core *core);
 
 /* A new core that starts from what this one would write to the cache. */

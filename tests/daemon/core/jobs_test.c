@@ -10,7 +10,7 @@
 static void after(int64_t ms, const char *text, const char *events)
 {
     pass_time(ms);
-    report(text);
+    fact(text);
     expect_events(events);
 }
 

@@ -128,9 +128,8 @@ STORY(a_name_and_a_kind_stay_learned_when_cuda_loses_the_gpu)
 STORY(a_measurement_lasts_as_long_as_its_driver)
 {
     scan("{" GEFORCE "}");
-    report(
-        "{'report':'measured','results':[{'gpu':'0000:01:00.0','api':'cuda','fp32':{'median':1}},"
-        "{'gpu':'0000:01:00.0','api':'cuda','fp32':{'median':2}}]}");
+    fact("{'report':'measured','results':[{'gpu':'0000:01:00.0','api':'cuda','fp32':{'median':1}},"
+         "{'gpu':'0000:01:00.0','api':'cuda','fp32':{'median':2}}]}");
     restart();
     expect_gpu("0000:01:00.0", "'measured':[{'fp32':{'median':2},'fp64':null}]");
     scan("{" GEFORCE ",'driver':{'name':'nvidia','version':'2.0'}}");

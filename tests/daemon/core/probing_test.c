@@ -59,7 +59,7 @@ STORY(power_and_resume_call_for_a_probe)
     assert_true(outlook("CUDA").needed);
     probe("CUDA", FOUND);
     assert_false(outlook("CUDA").needed);
-    report("{'report':'resume'}");
+    fact("{'report':'resume'}");
     scan("{" GEFORCE "}");
     assert_true(outlook("CUDA").needed);
 }

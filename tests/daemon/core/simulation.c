@@ -98,17 +98,17 @@ static cJSON *describe_machine(const struct world *world)
 /* It may name an empty slot: a GPU that only CUDA can see. */
 static cJSON *describe_probe(bool first)
 {
-    cJSON *report = cJSON_CreateObject();
-    json_set_string(report, "report", "probe");
-    json_set_string(report, "api", "cuda");
-    json_set_string(report, "name", "CUDA");
-    json_set_string(report, "status", first || roll(4) ? "ok" : "crashed");
-    json_set_bool(report, "denied", !first && roll(8) == 0);
-    cJSON *devices = json_set(report, "devices", cJSON_CreateArray());
+    cJSON *fact = cJSON_CreateObject();
+    json_set_string(fact, "report", "probe");
+    json_set_string(fact, "api", "cuda");
+    json_set_string(fact, "name", "CUDA");
+    json_set_string(fact, "status", first || roll(4) ? "ok" : "crashed");
+    json_set_bool(fact, "denied", !first && roll(8) == 0);
+    cJSON *devices = json_set(fact, "devices", cJSON_CreateArray());
     if (!first && roll(2))
         json_set_printf(json_append(devices, cJSON_CreateObject()), "pci", "0000:%02x:00.0",
                         roll(SLOTS));
-    return report;
+    return fact;
 }
 
 static void change_something(struct world *world)
@@ -173,10 +173,10 @@ static cJSON *summarise(const struct world *world)
 }
 
 /* Frees the report, and returns how many events it made. */
-static int apply(struct world *world, cJSON *report)
+static int apply(struct world *world, cJSON *fact)
 {
     world->now_ms += roll(3000);
-    cJSON *events = core_apply_json(world->core, report, world->now_ms);
+    cJSON *events = core_apply_json(world->core, fact, world->now_ms);
     json_each (event, events)
         follow(world, event);
 
@@ -187,7 +187,7 @@ static int apply(struct world *world, cJSON *report)
     int count = cJSON_GetArraySize(events);
     cJSON_Delete(summary);
     cJSON_Delete(events);
-    cJSON_Delete(report);
+    cJSON_Delete(fact);
     return count;
 }
 

@@ -89,7 +89,7 @@ void probe(const char *runtime, const char *members)
                 text_equal(runtime, "CUDA") ? "cuda" : "opencl", runtime, members));
 }
 
-void report(const char *text)
+void fact(const char *text)
 {
     apply(parse("%s", text));
 }
@@ -105,7 +105,7 @@ void restart(void)
     core_destroy(core);
     core = successor;
     pass_time(60000);
-    report("{'report':'resume','cause':'the daemon was not running'}");
+    fact("{'report':'resume','cause':'the daemon was not running'}");
 }
 
 static bool matches(const cJSON *actual, const cJSON *wanted)

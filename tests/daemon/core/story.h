@@ -37,7 +37,7 @@ void machine_has(const char *members);
 /* Each applies a report; its events are what expect_events then looks at. */
 void scan(const char *gpus);
 void probe(const char *runtime, const char *members);
-void report(const char *text);
+void fact(const char *text);
 
 void pass_time(int64_t ms);
 void restart(void);

@@ -1,4 +1,4 @@
-#include "daemon/linux/model_name.h"
+#include "daemon/linux/names/model_name.h"
 #include "protocol/vendors.h"
 
 #include <setjmp.h>

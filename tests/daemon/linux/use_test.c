@@ -82,7 +82,7 @@ TEST(a_counter_that_falls_and_recovers_is_no_work)
     take(&meter, 1000, AMDGPU "drm-engine-gfx:\t900000000 ns\n");
     assert_int_equal(take(&meter, 2000, AMDGPU "drm-engine-gfx:\t1 ns\n"), 0);
     assert_int_equal(take(&meter, 3000, AMDGPU "drm-engine-gfx:\t900000000 ns\n"), 0);
-    assert_false(use_grew_lately(&meter.use));
+    assert_false((use_recent_percent(&meter.use, false) > 0));
 }
 
 TEST(work_counts_for_five_seconds)
@@ -90,11 +90,11 @@ TEST(work_counts_for_five_seconds)
     struct meter meter = {0};
     take(&meter, 1000, AMDGPU);
     take(&meter, 2000, AMDGPU "drm-engine-gfx:\t400000000 ns\n");
-    assert_true(use_job_percent(&meter.use, true) == 8);
+    assert_true(use_recent_percent(&meter.use, true) == 8);
     assert_int_equal(take(&meter, 6000, AMDGPU "drm-engine-gfx:\t400000000 ns\n"), 0);
-    assert_true(use_grew_lately(&meter.use));
+    assert_true((use_recent_percent(&meter.use, false) > 0));
     take(&meter, 7000, AMDGPU "drm-engine-gfx:\t400000000 ns\n");
-    assert_false(use_grew_lately(&meter.use));
+    assert_false((use_recent_percent(&meter.use, false) > 0));
 }
 
 TEST(work_during_a_long_gap_is_measured_again)
@@ -104,7 +104,7 @@ TEST(work_during_a_long_gap_is_measured_again)
     assert_int_equal(take(&meter, 60000, AMDGPU), 0);
     assert_int_equal(take(&meter, 120000, AMDGPU "drm-engine-gfx:\t400000000 ns\n"), -1);
     assert_int_equal(take(&meter, 120200, AMDGPU "drm-engine-gfx:\t400000000 ns\n"), 0);
-    assert_false(use_grew_lately(&meter.use));
+    assert_false((use_recent_percent(&meter.use, false) > 0));
 }
 
 TEST(roles_go_by_the_name_that_the_kernel_keeps)

@@ -1,0 +1,10 @@
+/* The devices that ROCm counts: the nodes of its kernel driver, KFD. */
+#pragma once
+
+#include "daemon/linux/devices/sysfs_gpu.h"
+
+#define KFD_FOLDER "/sys/class/kfd/kfd"
+
+/* Gives each AMD GPU its `rocm`, and the DRM nodes of its partitions. Call it after drm_discover.
+ */
+void kfd_discover(struct sysfs_gpus gpus, struct discovery *discovery);

@@ -1,0 +1,18 @@
+libdaemon_a_SOURCES += \
+	daemon/sources/alarms.c daemon/sources/alarms.h \
+	daemon/sources/debounce.c daemon/sources/debounce.h \
+	daemon/sources/demand.c daemon/sources/demand.h \
+	daemon/sources/drain_meter.c daemon/sources/drain_meter.h \
+	daemon/sources/environment.c daemon/sources/environment.h \
+	daemon/sources/helper.c daemon/sources/helper.h \
+	daemon/sources/holder_watch.c daemon/sources/holder_watch.h \
+	daemon/sources/job_reader.c daemon/sources/job_reader.h \
+	daemon/sources/observer.c daemon/sources/observer.h \
+	daemon/sources/orphans.c daemon/sources/orphans.h \
+	daemon/sources/probe_timing.c daemon/sources/probe_timing.h \
+	daemon/sources/replay.c daemon/sources/replay.h \
+	daemon/sources/sampler.c daemon/sources/sampler.h \
+	daemon/sources/scanner.c daemon/sources/scanner.h \
+	daemon/sources/scheduler.c daemon/sources/scheduler.h \
+	daemon/sources/sources.h \
+	daemon/sources/watchdog.c daemon/sources/watchdog.h

@@ -1,0 +1,58 @@
+/*
+ * Runs the one NVML helper, for as long as somebody needs it and it keeps no GPU awake. At other
+ * times no NVIDIA file is open, so that the driver can be unloaded and a card reset.
+ */
+#pragma once
+
+#include "daemon/sources/demand.h"
+#include "daemon/sources/helper.h"
+#include "daemon/sources/job_reader.h"
+#include "daemon/sources/scanner.h"
+
+#define SAMPLER_DEADLINE_MS (10 * SECOND_MS) /* at most, for the helper to answer */
+
+/* Times are by the steady clock. */
+struct sampler {
+    const struct core *core;
+    struct scanner *scanner;
+    /* `report` may be NULL: callers may then have nothing more to wait for. */
+    void (*sampled)(void *context, const struct fact *fact);
+    void *context;
+    int64_t timeout_ms;
+
+    struct helper helper;
+    struct job_reader reader;
+    uv_timer_t timer;
+    struct arena arena;
+    struct sample *last; /* the running helper's, in `arena` */
+    uint64_t gpus_hash;  /* of NVIDIA's GPUs, as of the last review */
+    uint64_t ticket;     /* of the scan that a start waits for, or 0 */
+    struct demand demand;
+    int64_t started_ms, nudged_ms;
+    bool stopped;
+};
+
+/* Set the first five members before. */
+void sampler_start(struct sampler *sampler, uv_loop_t *loop);
+void sampler_stop(struct sampler *sampler);
+
+/* Call the first after each scan, and the second once the core has taken the report. */
+void sampler_review(struct sampler *sampler);
+void sampler_note_holders(struct sampler *sampler, const struct holder_update *fact);
+
+enum sampler_need { SAMPLER_JOBS, SAMPLER_FIGURES, SAMPLER_FIGURES_WAKING };
+
+/* Keeps it up for five seconds. */
+void sampler_ask(struct sampler *sampler, enum sampler_need need);
+
+/* Whether the core has a sample of the last second, or waiting would not bring one. */
+bool sampler_is_current(const struct sampler *sampler, enum sampler_need need);
+
+/* Has it sample once. With `wake`, the faults that it remembers are forgotten first. */
+void sampler_refresh(struct sampler *sampler, bool wake);
+
+/* Whether the sample that the start, a change or a refresh called for has come, or is overdue. */
+bool sampler_is_settled(const struct sampler *sampler);
+
+/* For platform_listen_for_faults, with the sampler as its context. */
+void sampler_note_fault(void *context, const char *device, const struct fault *fault);

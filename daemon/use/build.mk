@@ -1,1 +1,0 @@
-libdaemon_a_SOURCES += daemon/use/use_history.c daemon/use/use_history.h

@@ -1,0 +1,44 @@
+/* The core's only input, and so also a line of a recording. */
+#pragma once
+
+#include "protocol/sample.h"
+#include "protocol/scan.h"
+
+enum fact_type {
+    FACT_UNKNOWN,
+    FACT_SCAN,
+    FACT_PROBE,
+    FACT_RESUME,
+    FACT_MEASURED,
+    FACT_HOLDERS,
+    FACT_LATE,
+    FACT_SAMPLE,
+};
+
+/* A time during which the machine was not watched. */
+struct resume {
+    int64_t from, to;
+    const char *cause;
+    struct number clock_step_ms; /* how far the wall clock was set forward meanwhile */
+    bool kept_running;           /* the machine and the daemon did, so no probe is called for */
+};
+
+/* `type` says which of the other members is used. */
+struct fact {
+    enum fact_type type;
+    struct scan scan;
+    struct probe_answer probe;
+    struct resume resume;
+    struct measurements results;
+    struct holder_update holders;
+    struct lateness late;
+    struct sample sample;
+};
+struct facts ARRAY_OF(struct fact);
+
+extern const struct schema fact_schema;
+
+struct fact resume_fact(int64_t from_ms, int64_t to_ms, const char *cause);
+
+/* How long the machine really went unobserved, which for a step of the clock alone is 0. */
+int64_t resume_unobserved_ms(const struct resume *resume);
