@@ -3,15 +3,25 @@
 #include "client/connection/locate.h"
 #include "protocol/selector.h"
 
-struct connection *daemon_connect(const struct arguments *arguments)
+static struct connection *connect_again(struct connection *old, enum outcome why,
+                                        const void *arguments, struct failure *failure)
 {
     const char *socket = flag_text(arguments, "--socket");
     bool may_start = !flag_given(arguments, "--no-start");
+    if (why == OTHER_PROTOCOL)
+        return locate_replacement(old, socket, may_start, failure);
+    return may_start ? locate_or_start(socket, failure) : locate_running(socket, failure);
+}
+
+struct connection *daemon_connect(const struct arguments *arguments)
+{
     struct failure failure = {0};
     struct connection *connection =
-        may_start ? locate_or_start(socket, &failure) : daemon_connect_running(arguments);
+        flag_given(arguments, "--no-start")
+            ? daemon_connect_running(arguments)
+            : locate_or_start(flag_text(arguments, "--socket"), &failure);
     fail_if_set(failure);
-    connection_retry_with(connection, may_start ? locate_or_start : locate_running, socket);
+    connection_retry_with(connection, connect_again, arguments);
     return connection;
 }
 
@@ -46,7 +56,7 @@ void *ask(struct arena *arena, struct connection *connection, const struct schem
 {
     cJSON *result = NULL;
     enum outcome outcome = connection_try_call(connection, method, params, NO_DEADLINE, &result);
-    if (outcome != ARRIVED && required)
+    if (outcome != ARRIVED && (required || outcome == OTHER_PROTOCOL))
         connection_fail(connection, outcome);
     void *value = result ? codec_decode(arena, schema, result) : NULL;
     cJSON_Delete(result);
@@ -85,11 +95,7 @@ cJSON *try_ask_live(struct connection *connection, bool wake)
     enum outcome outcome = connection_try_call(connection, "live", params, NO_DEADLINE, &result);
     if (outcome != ARRIVED && outcome != REFUSED)
         connection_fail(connection, outcome);
-    if (outcome == ARRIVED || !connection_lacks_parameter(connection))
-        return result;
-    /* A daemon that has run since before an upgrade does not know the second parameter. */
-    cJSON_Delete(ask_json(connection, "state", params_with("wait", true)));
-    return ask_json(connection, "live", params_with("wake", wake));
+    return result;
 }
 
 cJSON *ask_live(struct connection *connection, bool wake)

@@ -58,13 +58,7 @@ static bool update(struct survey *survey, const char *method, cJSON *params)
     return state;
 }
 
-/* A daemon from before an upgrade reports none of these, so waiting for them would never end. */
-static bool needs_current_daemon(const struct needs *needs)
-{
-    return needs->idle || needs->free_bytes > 0 || needs->rocm || needs->api == API_VULKAN;
-}
-
-/* Calls `state` or `refresh` for some APIs. A daemon from before an upgrade knows no such limit. */
+/* Calls `state` or `refresh` for some APIs. */
 static bool update_apis(struct survey *survey, const char *method, const char *option,
                         unsigned wanted)
 {
@@ -73,12 +67,7 @@ static bool update_apis(struct survey *survey, const char *method, const char *o
     api_each (api)
         if (wanted & BIT(api))
             json_append(names, json_new_string(KEYWORD(api, api)));
-    if (update(survey, method, params))
-        return true;
-    if (survey->outcome == REFUSED && connection_lacks_parameter(survey->connection) &&
-        needs_current_daemon(&survey->needs))
-        connection_fail(survey->connection, REFUSED);
-    return update(survey, method, params_with(option, true));
+    return update(survey, method, params);
 }
 
 /* A GPU's name may itself have a comma. */

@@ -124,33 +124,6 @@ static void print_holders(struct arena *arena, struct gpus gpus, const struct ho
     }
 }
 
-/* The daemon looks at the processes while we read State. NULL if it has hung up, as at a stop. */
-static const struct state *try_both(struct arena *arena, struct connection *connection, cJSON **who)
-{
-    cJSON *reply = NULL;
-    connection_ping_often(connection);
-    connection_call_later(connection, "who", NULL);
-    enum outcome outcome = connection_try_call(connection, "state", NULL, NO_DEADLINE, &reply);
-    const struct state *state = DECODE(arena, state, reply);
-    cJSON_Delete(reply);
-    if (outcome == ARRIVED)
-        outcome = connection_next(connection, NO_DEADLINE, who);
-    if (outcome != ARRIVED && outcome != DISCONNECTED)
-        connection_fail(connection, outcome);
-    return outcome == ARRIVED ? state : NULL;
-}
-
-/* A newer State would tell if the reply's sample failed. It did not if NVML listed a job. */
-static bool needs_later_state(const struct state *state, const struct holders *holders)
-{
-    array_each (holder, holders->processes) {
-        const struct gpu *gpu = state_gpu(state, holder->gpu);
-        if (holder->job == YES && gpu && gpu_has_nvml(gpu))
-            return state->sampler.status != RUNTIME_OK;
-    }
-    return true;
-}
-
 /* Use is the growth of a counter, so the first answer after a quiet time cannot have it. */
 static cJSON *ask_measured(struct connection *connection, cJSON *first_reply)
 {
@@ -200,15 +173,8 @@ static int run(const struct arguments *arguments)
         fail(EXIT_USAGE, "--name needs some of the name of a process");
     struct connection *connection = daemon_connect(arguments);
     selector = ask_card_of_partition(arena, connection, selector);
-    cJSON *reply = NULL;
-    const struct state *state = try_both(arena, connection, &reply);
-    if (!state) {
-        connection_close(connection);
-        connection = daemon_connect(arguments);
-    }
-    reply = ask_measured(connection, reply);
-    if (!state || needs_later_state(state, DECODE(arena, holders, reply)))
-        state = ASK(arena, connection, state, "state", NULL);
+    cJSON *reply = ask_measured(connection, NULL);
+    const struct state *state = ASK(arena, connection, state, "state", NULL);
     /* Wait for the probes only if the scan did not find the GPU. */
     if (!selector_match(arena, state->gpus, selector ? selector : "active").count) {
         state = ASK(arena, connection, state, "state", params_with("wait", true));

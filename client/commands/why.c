@@ -14,8 +14,6 @@ static int run(const struct arguments *arguments)
     cJSON_Delete(ask_json(connection, "state", params_with("wait", true)));
     struct sleep_evidence evidence = ask_sleep_evidence(arena, connection);
     connection_close(connection);
-    if (!evidence.facts.gpus.known)
-        fail(EXIT_DAEMON, OLDER_DAEMON_MESSAGE);
 
     struct gpus gpus = gpus_select(arena, &evidence.state, selector);
     struct explanations explanations = {0};

@@ -6,6 +6,7 @@
 #include "client/terminal/output.h"
 #include "client/terminal/units.h"
 #include "protocol/codec.h"
+#include "protocol/limits.h"
 #include "protocol/rpc.h"
 #include "protocol/state.h"
 #include "protocol/times.h"
@@ -19,6 +20,10 @@
 #define USUAL_QUIET_MS MINUTE_MS /* between events; each ping wakes an idle daemon */
 #define RETRY_LIMIT 5
 
+/* The first use of printf would slow `active` down. */
+#define QUOTED(number) #number
+#define DIGITS_OF(number) QUOTED(number)
+
 /* Calls never overlap, so an id only has to say which function waits for the reply. */
 #define CALL_ID "call"
 #define OPTIONAL_ID "optional"
@@ -30,10 +35,9 @@ struct connection {
     char *path;
     cJSON *queue; /* messages that arrived during a call, for connection_next */
     int quiet_ms;
-    char *refusal; /* the error message of the last refused call */
-    int64_t refusal_code;
-    locator *locate; /* NULL unless calls may be made again */
-    const char *socket;
+    char *refusal;     /* the message for the last REFUSED or OTHER_PROTOCOL */
+    reconnector *find; /* NULL unless calls may be made again */
+    const void *context;
 };
 
 struct connection *connection_create(int fd, const char *path)
@@ -58,10 +62,10 @@ void connection_close(struct connection *connection)
     free(connection);
 }
 
-void connection_retry_with(struct connection *connection, locator *locate, const char *socket)
+void connection_retry_with(struct connection *connection, reconnector *find, const void *context)
 {
-    connection->locate = locate;
-    connection->socket = socket;
+    connection->find = find;
+    connection->context = context;
 }
 
 void connection_watch_output(struct connection *connection)
@@ -74,34 +78,12 @@ void connection_ping_often(struct connection *connection)
     connection->quiet_ms = PATIENCE_MS;
 }
 
-bool connection_lacks_method(const struct connection *connection)
-{
-    return connection->refusal_code == RPC_METHOD_NOT_FOUND;
-}
-
-bool connection_lacks_parameter(const struct connection *connection)
-{
-    return connection->refusal_code == RPC_INVALID_PARAMS;
-}
-
-/* This client sends only names that the daemon of its own release knows. */
-static bool daemon_is_older(const struct connection *connection)
-{
-    return connection_lacks_method(connection) ||
-           (connection_lacks_parameter(connection) &&
-            (text_contains(connection->refusal, "is no parameter") ||
-             text_contains(connection->refusal, "is no type of event")));
-}
-
 char *connection_explain(const struct connection *connection, enum outcome outcome)
 {
     switch (outcome) {
     case REFUSED:
-        if (daemon_is_older(connection))
-            return xstrdup(OLDER_DAEMON_MESSAGE);
-        return xasprintf(connection->refusal_code == RPC_TIMED_OUT ? "%s"
-                                                                   : "the daemon refused: %s",
-                         connection->refusal ? connection->refusal : "no reason given");
+    case OTHER_PROTOCOL:
+        return xstrdup(connection->refusal);
     case DISCONNECTED:
         return xasprintf("the daemon at %s closed the connection", connection->path);
     case NOT_JSON_RPC:
@@ -128,12 +110,13 @@ static void send_request(struct connection *connection, const char *id, const ch
     json_set_string(request, "jsonrpc", "2.0");
     json_set_string(request, "id", id);
     json_set_string(request, "method", method);
+    json_set(request, "protocol", cJSON_CreateRaw(DIGITS_OF(PROTOCOL_VERSION)));
     if (params)
         cJSON_AddItemReferenceToObject(request, "params", params);
 
     char *line = json_print(request);
     size_t length = strlen(line);
-    line[length] = '\n'; /* in place of the NUL: the first use of printf would slow `active` down */
+    line[length] = '\n';                           /* in place of the NUL */
     void (*usual)(int) = signal(SIGPIPE, SIG_IGN); /* macOS 10 has no MSG_NOSIGNAL */
     file_write_all(connection->inbox.fd, line, length + 1);
     signal(SIGPIPE, usual);
@@ -180,23 +163,47 @@ static void warn_if_late(const cJSON *result)
     arena_free(&arena);
 }
 
+static void set_refusal(struct connection *connection, char *message)
+{
+    free(connection->refusal);
+    connection->refusal = message;
+}
+
 static enum outcome take_result(struct connection *connection, cJSON *reply, cJSON **result)
 {
-    if (!json_get(reply, "error")) {
+    const cJSON *error = json_get(reply, "error");
+    if (!error) {
         *result = take_member(reply, "result");
         warn_if_late(*result);
         return ARRIVED;
     }
-    free(connection->refusal);
-    connection->refusal = xstrdup(json_string(json_get(reply, "error"), "message"));
-    connection->refusal_code = json_integer(json_get(reply, "error"), "code", 0);
+    const char *message = json_string(error, "message");
+    bool is_stuck = json_integer(error, "code", 0) == RPC_TIMED_OUT;
+    set_refusal(connection, xasprintf("%s%s", is_stuck ? "" : "the daemon refused: ",
+                                      message ? message : "no reason given"));
     cJSON_Delete(reply);
     return REFUSED;
 }
 
+/* Every release has `status` and `stop`, by which its daemon is recognised and replaced. */
+static enum outcome take_reply(struct connection *connection, const char *method, cJSON *reply,
+                               cJSON **result)
+{
+    int64_t protocol = json_integer(reply, "protocol", 1);
+    bool refuses_connection = !json_string(reply, "id");
+    if (protocol == PROTOCOL_VERSION || refuses_connection || text_equal(method, "status") ||
+        text_equal(method, "stop"))
+        return take_result(connection, reply, result);
+    set_refusal(connection,
+                xasprintf("the daemon at %s is %s than this whichgpu, which cannot talk to it",
+                          connection->path, protocol < PROTOCOL_VERSION ? "older" : "newer"));
+    cJSON_Delete(reply);
+    return OTHER_PROTOCOL;
+}
+
 void connection_call_later(struct connection *connection, const char *method, cJSON *params)
 {
-    connection->locate = NULL;
+    connection->find = NULL;
     send_request(connection, LATER_ID, method, params);
     cJSON_Delete(params);
 }
@@ -220,28 +227,32 @@ static enum outcome call_once(struct connection *connection, const char *id, con
         if (is_for_next(message))
             json_append(connection->queue, message);
         else if (!is_unwanted(message, id))
-            return take_result(connection, message, result);
+            return take_reply(connection, method, message, result);
         else
             cJSON_Delete(message);
     }
     return outcome;
 }
 
-static bool reconnect(struct connection *connection)
+static bool reconnect(struct connection *connection, enum outcome why)
 {
+    reconnector *find = connection->find;
+    if (!find)
+        return false;
     struct failure failure = {0};
-    struct connection *fresh =
-        connection->locate ? connection->locate(connection->socket, &failure) : NULL;
-    free(failure.message);
+    connection->find = NULL; /* its own calls are for the old daemon alone */
+    struct connection *fresh = find(connection, why, connection->context, &failure);
+    connection->find = find;
+    if (failure.message)
+        set_refusal(connection, failure.message);
     if (!fresh)
         return false;
     struct connection old = *connection;
-    connection->inbox.fd = fresh->inbox.fd;
+    connection->inbox = (struct inbox){.fd = fresh->inbox.fd, .output_fd = old.inbox.output_fd};
     connection->path = fresh->path;
-    fresh->inbox.fd = old.inbox.fd;
-    fresh->path = old.path;
+    connection->queue = fresh->queue;
+    *fresh = (struct connection){.inbox = old.inbox, .path = old.path, .queue = old.queue};
     connection_close(fresh);
-    inbox_clear(&connection->inbox);
     return true;
 }
 
@@ -250,9 +261,14 @@ static enum outcome call_and_retry(struct connection *connection, const char *id
                                    cJSON **result)
 {
     enum outcome outcome = call_once(connection, id, method, params, deadline_ms, result);
-    for (int retries = 0; outcome == DISCONNECTED && retries < RETRY_LIMIT && reconnect(connection);
-         retries++)
+    bool was_replaced = false;
+    for (int retries = 0; retries < RETRY_LIMIT; retries++) {
+        bool replaces = outcome == OTHER_PROTOCOL && !was_replaced;
+        if ((outcome != DISCONNECTED && !replaces) || !reconnect(connection, outcome))
+            break;
+        was_replaced |= replaces;
         outcome = call_once(connection, id, method, params, deadline_ms, result);
+    }
     return outcome;
 }
 
@@ -261,7 +277,7 @@ enum outcome connection_try_call(struct connection *connection, const char *meth
 {
     enum outcome outcome = call_and_retry(connection, CALL_ID, method, params, deadline_ms, result);
     if (text_equal(method, "subscribe") || text_equal(method, "record"))
-        connection->locate = NULL;
+        connection->find = NULL;
     cJSON_Delete(params);
     return outcome;
 }
@@ -287,4 +303,15 @@ enum outcome connection_next(struct connection *connection, int64_t deadline_ms,
         return take_result(connection, message, params);
     *params = take_member(message, "params");
     return ARRIVED;
+}
+
+enum outcome connection_stop_daemon(struct connection *connection, cJSON **status)
+{
+    enum outcome outcome = connection_try_call(connection, "stop", NULL, NO_DEADLINE, status);
+    if (outcome != ARRIVED)
+        return outcome;
+    int64_t deadline_ms = steady_clock_ms() + PATIENCE_MS;
+    for (cJSON *unread; (outcome = connection_next(connection, deadline_ms, &unread)) == ARRIVED;)
+        cJSON_Delete(unread);
+    return outcome == DISCONNECTED ? ARRIVED : FROZEN;
 }

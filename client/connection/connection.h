@@ -11,16 +11,13 @@
 
 #define FROZEN_MESSAGE "the daemon at %s does not answer; is it stopped or stuck?"
 
-#define OLDER_DAEMON_MESSAGE                                                                       \
-    "the running daemon is older than this whichgpu, and cannot do that. To restart it, run "      \
-    "'whichgpu stop' and try again; for the system's daemon, restart its service"
-
 enum outcome {
     ARRIVED,
     REFUSED, /* the reply was an error */
     TIMED_OUT,
     DISCONNECTED,
     FROZEN,
+    OTHER_PROTOCOL, /* the daemon is of another release */
     NOT_JSON_RPC,
     LINE_TOO_LONG,
     OUTPUT_CLOSED,
@@ -49,21 +46,21 @@ void connection_call_later(struct connection *connection, const char *method, cJ
 enum outcome connection_next(struct connection *connection, int64_t deadline_ms, cJSON **params);
 
 /*
- * From now on, a call that the daemon hangs up on, as it does when it stops, is made again to the
- * daemon that `locate` finds. That ends once the connection has notifications to lose.
+ * From now on, a call that is DISCONNECTED, as at a stop, or meets an OTHER_PROTOCOL is made again
+ * on the connection that `find` gives, if any. That ends once there are notifications to lose.
  */
-typedef struct connection *locator(const char *socket, struct failure *failure);
-void connection_retry_with(struct connection *connection, locator *locate, const char *socket);
+typedef struct connection *reconnector(struct connection *old, enum outcome why,
+                                       const void *context, struct failure *failure);
+void connection_retry_with(struct connection *connection, reconnector *find, const void *context);
+
+/* Stops the daemon, and waits until it has gone. `status` is set as by connection_try_call. */
+enum outcome connection_stop_daemon(struct connection *connection, cJSON **status);
 
 /* From now on, waiting ends with OUTPUT_CLOSED once nobody reads standard output. */
 void connection_watch_output(struct connection *connection);
 
 /* From now on, a daemon that freezes between events is noticed in seconds, not in a minute. */
 void connection_ping_often(struct connection *connection);
-
-/* After REFUSED: whether the daemon, being of an older release, has no such method. */
-bool connection_lacks_method(const struct connection *connection);
-bool connection_lacks_parameter(const struct connection *connection);
 
 /* The message for an outcome. The caller frees it. */
 char *connection_explain(const struct connection *connection, enum outcome outcome);

@@ -18,9 +18,9 @@ cJSON *params_from(cJSON *params, int64_t time)
     return params;
 }
 
-static enum outcome ask_page(struct history_pages *pages, int64_t from)
+static enum outcome ask_page(struct history_pages *pages)
 {
-    cJSON *params = params_from(params_since(pages->since), from);
+    cJSON *params = params_from(params_since(pages->since), pages->from);
     cJSON *types = pages->types ? json_set(params, "types", cJSON_CreateArray()) : NULL;
     for (enum event_type type = EVENT_SWITCH; type < EVENT_TYPE_COUNT; type++)
         if (pages->types & BIT(type))
@@ -32,10 +32,7 @@ static bool fetch_page(struct history_pages *pages)
 {
     pages->since = json_integer(pages->page, KEY(history, next), pages->since);
     history_pages_free(pages);
-    pages->outcome = ask_page(pages, pages->from);
-    /* A daemon from before an upgrade does not know `from`, which only saves time. */
-    if (pages->outcome == REFUSED && pages->from && connection_lacks_parameter(pages->connection))
-        pages->outcome = ask_page(pages, 0);
+    pages->outcome = ask_page(pages);
     json_each (gap, json_get(pages->page, KEY(history, gaps)))
         *array_add(&pages->arena, &pages->gaps) = *DECODE(&pages->arena, gap, gap);
     return pages->outcome == ARRIVED;

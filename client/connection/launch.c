@@ -52,11 +52,13 @@ static void launch(struct program daemon, pid_t *pid, struct failure *failure)
     buffer_free(&errors);
 }
 
-void launch_detached(const char *socket_path, struct failure *failure)
+void launch_detached(const char *socket_path, const char *state_dir, struct failure *failure)
 {
     char *program = path_daemon();
     const char *argv[] = {program, "--background", "--socket", socket_path, NULL};
-    launch((struct program){.argv = argv, .detached = true}, &(pid_t){0}, failure);
+    const char *variables[] = {state_dir ? "WHICHGPU_STATE_DIR" : NULL, state_dir, NULL};
+    launch((struct program){.argv = argv, .variables = variables, .detached = true}, &(pid_t){0},
+           failure);
     free(program);
 }
 

@@ -5,7 +5,8 @@
 
 #include <sys/types.h>
 
-void launch_detached(const char *socket_path, struct failure *failure);
+/* `state_dir` is NULL for the usual one. */
+void launch_detached(const char *socket_path, const char *state_dir, struct failure *failure);
 
 /* A replay is our child. `*pid` is set early, so that a signal handler can kill it. */
 void launch_replay(const char *recording, const char *socket_path, pid_t *pid,

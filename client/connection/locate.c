@@ -4,8 +4,11 @@
 #include "base/text.h"
 #include "client/connection/launch.h"
 #include "client/platform/service.h"
+#include "protocol/codec.h"
+#include "protocol/limits.h"
 #include "protocol/os.h"
 #include "protocol/paths.h"
+#include "protocol/status.h"
 #include "protocol/times.h"
 
 #include <errno.h>
@@ -162,7 +165,8 @@ static struct connection *await_service(struct failure *failure)
     return connection;
 }
 
-struct connection *locate_or_start(const char *socket, struct failure *failure)
+static struct connection *find_or_start(const char *socket, const char *state_dir,
+                                        struct failure *failure)
 {
     struct connection *connection = locate_running(socket, failure);
     if (connection || failure->message)
@@ -174,7 +178,7 @@ struct connection *locate_or_start(const char *socket, struct failure *failure)
     /* Another daemon may hold the socket while it exits, so one attempt is not enough. */
     char *path = locate_own_socket(socket);
     for (int attempt = 0; !connection && !failure->message && attempt < START_ATTEMPTS; attempt++) {
-        launch_detached(path, failure);
+        launch_detached(path, state_dir, failure);
         connection = failure->message ? NULL : connect_to(path, true, failure);
     }
     free(path);
@@ -182,4 +186,52 @@ struct connection *locate_or_start(const char *socket, struct failure *failure)
         failure_set(failure, EXIT_DAEMON,
                     "the daemon ended as soon as it started; run whichgpud to see why");
     return connection;
+}
+
+struct connection *locate_or_start(const char *socket, struct failure *failure)
+{
+    return find_or_start(socket, NULL, failure);
+}
+
+/* What the user must do about a daemon of another protocol; NULL if we may restart it. */
+static const char *advice_on(struct arena *arena, const struct status *status, bool may_restart)
+{
+    if (status->protocol > PROTOCOL_VERSION)
+        return "Use the whichgpu that was installed with it";
+    if (status->replay)
+        return "It plays a replay: end it, and play the file with this release's whichgpud";
+    if (status->system)
+        return arena_printf(arena, "It is the system's, so restart it with: %s",
+                            service_system_restart);
+    if (status->uid != geteuid())
+        return "It is another user's, who has to restart it";
+    return may_restart ? NULL : "To restart it, run the command again without --no-start";
+}
+
+struct connection *locate_replacement(struct connection *old, const char *socket, bool may_restart,
+                                      struct failure *failure)
+{
+    struct arena arena = {0};
+    cJSON *reply = NULL;
+    enum outcome outcome = connection_try_call(old, "status", NULL, NO_DEADLINE, &reply);
+    const struct status *status = DECODE(&arena, status, reply);
+    const char *advice = reply ? advice_on(&arena, status, may_restart) : NULL;
+    cJSON_Delete(reply);
+    reply = NULL;
+    if (outcome == ARRIVED && !advice)
+        outcome = connection_stop_daemon(old, &reply);
+    cJSON_Delete(reply);
+
+    struct connection *fresh = NULL;
+    if (advice)
+        failure_set(failure, EXIT_DAEMON, "the daemon (%s) is %s than this whichgpu (%s). %s",
+                    status->version ? status->version : "?",
+                    status->protocol > PROTOCOL_VERSION ? "newer" : "older", PACKAGE_VERSION,
+                    advice);
+    else if (outcome != ARRIVED && outcome != DISCONNECTED) /* another command stopped it first */
+        *failure = (struct failure){EXIT_DAEMON, connection_explain(old, outcome)};
+    else if (may_restart)
+        fresh = find_or_start(socket, status->state_dir, failure);
+    arena_free(&arena);
+    return fresh;
 }

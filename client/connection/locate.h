@@ -13,5 +13,12 @@ struct connection *locate_running(const char *socket, struct failure *failure);
 /* NULL only with a failure. */
 struct connection *locate_or_start(const char *socket, struct failure *failure);
 
+/*
+ * For a daemon with an OTHER_PROTOCOL. The user's own older one is stopped, and a new one gets its
+ * state folder. For any other, the failure says what to do.
+ */
+struct connection *locate_replacement(struct connection *old, const char *socket, bool may_restart,
+                                      struct failure *failure);
+
 /* Where a daemon that we start would listen. The caller frees it. */
 char *locate_own_socket(const char *socket);

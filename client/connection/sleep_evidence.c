@@ -34,8 +34,6 @@ enum outcome sleep_evidence_gather(struct arena *arena, struct connection *conne
     *evidence = (struct sleep_evidence){.is_root = geteuid() == 0};
     enum outcome outcome =
         call(arena, connection, "sleep_facts", &sleep_facts_schema, &evidence->facts);
-    if (outcome == REFUSED && connection_lacks_method(connection))
-        outcome = ARRIVED;
     if (outcome == ARRIVED)
         outcome = call(arena, connection, "who", &holders_schema, &evidence->holders);
     if (outcome == ARRIVED && evidence->holders.measuring) {

@@ -8,6 +8,8 @@
 
 #define LABEL "org.whichgpu.agent"
 
+const char service_system_restart[] = "sudo launchctl kickstart -k system/org.whichgpu.daemon";
+
 bool service_start(void)
 {
     const char *home = getenv("HOME");

@@ -10,6 +10,9 @@
 /* Not the socket unit, which would outlive `stop` and let `status` start the daemon again. */
 #define UNIT "whichgpu.service"
 
+const char service_system_restart[] =
+    "sudo systemctl daemon-reload && sudo systemctl restart " UNIT;
+
 static bool has_unit(const char *folder, const char *below)
 {
     if (!folder)

@@ -63,7 +63,7 @@ def patched_answers(daemon, **changes):
             for call in map(json.loads, self.rfile):
                 result = daemon.call(call["method"], **call.get("params", {}))
                 result.update(changes.get(call["method"], {}))
-                reply = {"jsonrpc": "2.0", "id": call["id"], "result": result}
+                reply = {"jsonrpc": "2.0", "id": call["id"], "protocol": 2, "result": result}
                 self.wfile.write(json.dumps(reply).encode() + b"\n")
 
     path = daemon.folder / "relay"

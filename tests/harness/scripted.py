@@ -7,6 +7,7 @@ import threading
 import time
 
 PAGE = 1000
+PROTOCOL = 2
 
 
 def timestamp(seconds_ago):
@@ -73,6 +74,8 @@ class ScriptedDaemon:
     in turn is sent the next item of `broadcasts`: a list of events, bytes, and None to hang up.
     """
 
+    protocol = PROTOCOL
+
     def __init__(self, path, state, history=(), kept_for=0, broadcasts=(), dropped=0,
                  **results):
         self.history = [{**event, "seq": seq} for seq, event in enumerate(history, 1)]
@@ -102,8 +105,10 @@ class ScriptedDaemon:
 
     def _serve(self, peer):
         def send(message):
-            peer.sendall(message if isinstance(message, bytes) else
-                         json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+            if not isinstance(message, bytes):
+                number = {"protocol": self.protocol} if "id" in message and self.protocol > 1 else {}
+                message = json.dumps({"jsonrpc": "2.0", **number, **message}).encode() + b"\n"
+            peer.sendall(message)
 
         with contextlib.suppress(OSError), peer, peer.makefile("rb") as lines:
             for request in map(json.loads, lines):
@@ -116,6 +121,9 @@ class ScriptedDaemon:
                     continue
                 send(result if isinstance(result, bytes) else
                      {"id": request["id"], "result": result})
+                if request["method"] == "stop":
+                    self.__exit__()
+                    return
                 subscribed = request["method"] == "subscribe" and self.broadcasts
                 for item in self.broadcasts.pop(0) if subscribed else []:
                     if item is None:
