@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([whichgpu], [0.1.0])
+AC_INIT([whichgpu], [0.2.0])
 AC_CONFIG_SRCDIR([daemon/platform.h])
 AC_CONFIG_AUX_DIR([autotools])
 AC_CANONICAL_HOST

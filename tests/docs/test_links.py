@@ -5,7 +5,8 @@ import subprocess
 import pytest
 from harness import BUILD, SOURCE
 
-PAGES = ["README.md", *(str(page.relative_to(SOURCE)) for page in SOURCE.glob("docs/**/*.md"))]
+PAGES = ["README.md", "CHANGELOG.md",
+         *(str(page.relative_to(SOURCE)) for page in SOURCE.glob("docs/**/*.md"))]
 SOURCE_FOLDERS = "base|client|daemon|docs|helpers|man|protocol|scripts|tests"
 
 
