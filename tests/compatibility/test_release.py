@@ -1,11 +1,14 @@
 """What each release stored still opens whole, and what it answered is still answered."""
 import json
+import re
 import shutil
 
 import pytest
 
 from compatibility.workstation import (PARTITIONS, SAMPLES, Workstation, all_member_types,
                                        read_json_lines)
+from harness import until
+from harness.history import history, seqs
 
 STORED_EVENT_TYPES = {"switch", "mode", "added", "removed", "wake", "sleep", "driver",
                       "capability", "runtime", "display", "power", "resume"}
@@ -25,7 +28,22 @@ def without(events, *members):
     return [{name: event[name] for name in event if name not in members} for event in events]
 
 
-@pytest.fixture(params=sorted(folder.name for folder in SAMPLES.iterdir()))
+def releases_with(name):
+    return sorted(path.parent.name for path in SAMPLES.glob(f"*/{name}"))
+
+
+def needs(name):
+    return pytest.mark.parametrize("samples", releases_with(name), indirect=True)
+
+
+def fnv_1a(text):
+    value = 0xcbf29ce484222325
+    for byte in text.encode():
+        value = (value ^ byte) * 0x100000001b3 % 2 ** 64
+    return value
+
+
+@pytest.fixture(params=releases_with("state"))
 def samples(request):
     return SAMPLES / request.param
 
@@ -37,13 +55,18 @@ def stored_events(samples):
 
 
 @pytest.fixture
-def upgraded(samples, new_machine, new_daemon):
-    """Today's daemon, started on the release's state folder while the GeForce sleeps."""
+def installed(samples, new_machine, new_daemon):
+    """Today's daemon, not yet started, with the release's state folder. The GeForce sleeps."""
     daemon = new_daemon(new_machine(Workstation))
     daemon.state_dir.mkdir(mode=0o700)
     for path in (samples / "state").iterdir():
         shutil.copyfile(path, daemon.state_dir / path.name)
-    return daemon.start("--interval", "1h")
+    return daemon
+
+
+@pytest.fixture
+def upgraded(installed):
+    return installed.start("--interval", "1h")
 
 
 def test_every_stored_event_is_served_unchanged(upgraded, stored_events):
@@ -90,6 +113,58 @@ def test_a_recording_plays_the_same_events(samples, start):
     assert only_members_of(expected, daemon.call("history")["events"]) == expected
 
 
+@needs("timeline.json")
+def test_wakes_jobs_and_battery_readings_add_up_as_they_did(upgraded, samples):
+    released = json.loads((samples / "timeline.json").read_text())["gpus"]
+    _, geforce, h100, _ = upgraded.call("timeline")["gpus"]
+    for name in "wakes", "woken_by", "battery_watts_awake", "battery_watts_asleep":
+        assert released[1][name] and only_members_of(released[1][name], geforce[name]) \
+            == released[1][name]
+    assert "game" in [each["name"] for each in geforce["kept_awake_by"]]
+    assert h100["busy_ms"] == released[2]["busy_ms"] > 0
+
+
+@needs("bug-report.jsonl")
+def test_a_bug_report_replays_to_what_it_showed(samples, new_machine, new_daemon):
+    path = samples / "bug-report.jsonl"
+    showed, = (line["showed"] for line in read_json_lines(path) if "showed" in line)
+    replayed = new_daemon(new_machine()).json("replay", path)
+    assert only_members_of(showed, replayed) == showed
+    assert len(replayed["gpus"][1]["measured"]) == 2
+
+
+@needs("killed")
+@pytest.mark.parametrize("rebooted", [False, True], ids=["same-boot", "rebooted"])
+@pytest.mark.parametrize("ending, lost", [("killed", 0), ("stalled-disk", 0), ("full-disk", 2)])
+def test_a_run_that_ended_badly_loses_nothing_silently(installed, samples, stored_events, start,
+                                                       ending, lost, rebooted):
+    daemon, other = installed, start(installed.machine)
+    other.stop()
+    booted_ms = json.loads((other.state_dir / "cache.json").read_text())["booted_ms"]
+    beside_socket = daemon.folder / f"socket.change-{fnv_1a(str(daemon.state_dir)):016x}"
+    for path in set((samples / ending).iterdir()) - {samples / ending / "seen.jsonl"}:
+        text = re.sub(r'"booted_ms":\d+', f'"booted_ms":{booted_ms - 3_600_000 * rebooted}',
+                      re.sub(r',"checksum":"\w+"', "", path.read_text()))
+        (beside_socket if path.name == "beside-socket" else daemon.state_dir / path.name) \
+            .write_text(text)
+    seen = read_json_lines(samples / ending / "seen.jsonl")
+    if seen[-1]["type"] == "wake":
+        daemon.machine.discrete.wake()
+
+    served = history(daemon.start("--interval", "1h").restart())
+    old = [event for event in served if event["seq"] <= seen[-1]["seq"]]
+    expected = stored_events + [old[len(stored_events)]] + seen[:len(seen) - lost]
+    assert only_members_of(expected, old) == expected
+    new = served[len(old):]
+    assert {event["type"] for event in new} & {"wake", "sleep"} == set()
+    assert (seqs(new)[0] == seen[-1]["seq"] + 1) != rebooted
+    assert (new[0]["stream"] == seen[-1]["stream"]) != (rebooted or lost > 0)
+    assert bool(daemon.call("history", since=old[-1]["seq"])["gaps"]) == (rebooted or lost > 0)
+    assert len(daemon.gpu(daemon.machine.discrete)["measured"]) == 2
+    until(lambda: not beside_socket.exists() and not list(daemon.state_dir.glob("sent-*")))
+
+
+@needs("members.txt")
 def test_every_released_json_member_is_still_there_with_its_type(upgraded, samples):
     today = set(all_member_types(upgraded))
     members = {line.rpartition(" ")[0] for line in today}
