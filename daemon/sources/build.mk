@@ -15,4 +15,4 @@ libdaemon_a_SOURCES += \
 	daemon/sources/scanner.c daemon/sources/scanner.h \
 	daemon/sources/scheduler.c daemon/sources/scheduler.h \
 	daemon/sources/sources.h \
-	daemon/sources/watchdog.c daemon/sources/watchdog.h
+	daemon/sources/worker.c daemon/sources/worker.h

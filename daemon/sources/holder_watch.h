@@ -5,19 +5,24 @@
 #pragma once
 
 #include "daemon/platform.h"
-#include "protocol/fact.h"
+#include "daemon/sources/worker.h"
 
 struct holder_watch {
-    /* On the loop, when the table has changed or `delivered` has grown. `reports` may be empty. */
+    /* On the loop, when the table has changed or `delivered` has grown. `facts` may be empty. */
     void (*looked)(void *context, struct facts facts);
     void *context;
     uint64_t delivered; /* the newest ticket that has been answered */
     bool late;          /* it was answered from an old table, because the thread is stuck */
 
-    uv_async_t wake_loop;
     uv_timer_t deadline;
     uint64_t timed_ticket;
-    struct holder_thread *thread;
+    struct worker worker;
+
+    /* The thread's input */
+    struct arena scan_arena;
+    const struct scan *scan;
+    bool scan_is_new;
+    struct tickets changes; /* one for each call of holder_watch_explain */
 };
 
 /* Set the first two members before. */
@@ -37,9 +42,9 @@ uint64_t holder_watch_request(struct holder_watch *watch);
 
 /*
  * For the scanner's thread, when a GPU woke, slept or took the display: waits, for at most half a
- * second, until whoever has just opened a GPU has been reported.
+ * second, until whoever has just opened a GPU is among the facts that wait for the loop.
  */
 void holder_watch_explain(struct holder_watch *watch, const struct scan *scan);
 
-/* Delivers the reports that are waiting, so that they reach the core before a scan does. */
+/* Delivers the facts that are waiting, so that they reach the core before a scan does. */
 void holder_watch_flush(struct holder_watch *watch);

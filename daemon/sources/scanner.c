@@ -8,8 +8,6 @@
 #define BEHIND_MS 1000  /* a scan that begins this late means that State may be old */
 #define RETRY_MS 1000   /* the longest wait after a scan that failed */
 #define STOP_MS 1000    /* for a scan to end when the daemon stops */
-#define QUEUED_LIMIT 64 /* reports that the loop has yet to take */
-#define NANOSECONDS_PER_MS UINT64_C(1000000)
 
 /* Notifications run ahead of the hardware, so each is followed by further scans. */
 static const int64_t rescan_delays_ms[] = {50, 200, 750};
@@ -17,16 +15,9 @@ static const int64_t rescan_delays_ms[] = {50, 200, 750};
 /* Only the scanner's thread uses it. */
 struct scan_thread {
     struct scanner *scanner;
-    uint64_t ticket; /* the newest that a scan has begun for */
     size_t rescans_done;
     bool was_behind, failing;
 };
-
-static bool has_work(const struct scan_thread *thread)
-{
-    const struct scanner *scanner = thread->scanner;
-    return scanner->stopping || scanner->hinted || scanner->tickets != thread->ticket;
-}
 
 static int64_t next_delay_ms(const struct scan_thread *thread)
 {
@@ -41,29 +32,27 @@ static int64_t next_delay_ms(const struct scan_thread *thread)
 static bool await_request(struct scan_thread *thread, struct scan_request *request)
 {
     struct scanner *scanner = thread->scanner;
-    int64_t due_ms = steady_clock_ms() + next_delay_ms(thread);
+    struct worker *worker = &scanner->worker;
+    int64_t delay_ms = next_delay_ms(thread);
+    int64_t due_ms = steady_clock_ms() + delay_ms;
     /* What a late scan found may still be on its way to the clients. */
     if (!thread->was_behind) {
         scanner->due_ms = due_ms;
         scanner->slept_ms = scanner->observer.last_clocks.slept_ms;
     }
-    uv_mutex_lock(&scanner->mutex);
-    for (int64_t left_ms; !has_work(thread) && (left_ms = due_ms - steady_clock_ms()) > 0;)
-        if (uv_cond_timedwait(&scanner->signal, &scanner->mutex,
-                              (uint64_t)left_ms * NANOSECONDS_PER_MS))
-            break;
+    worker_wait(worker, -1, delay_ms);
+    worker_lock(worker);
     if (scanner->hinted) {
-        uv_mutex_unlock(&scanner->mutex);
+        worker_unlock(worker);
         uv_sleep(BURST_MS);
-        uv_mutex_lock(&scanner->mutex);
+        worker_lock(worker);
     }
     *request =
         (struct scan_request){scanner->hinted, scanner->thorough, steady_clock_ms() - due_ms};
-    bool asked = scanner->tickets != thread->ticket;
-    thread->ticket = scanner->tickets;
+    bool asked = worker->tickets.taken != worker->tickets.issued;
     scanner->hinted = scanner->thorough = false;
-    bool stopping = scanner->stopping;
-    uv_mutex_unlock(&scanner->mutex);
+    bool goes_on = worker_take(worker);
+    worker_unlock(worker);
 
     /* A slow scan is not a suspend, and must not delay clients. */
     if (!thread->was_behind && request->late_ms < BEHIND_MS)
@@ -72,31 +61,25 @@ static bool await_request(struct scan_thread *thread, struct scan_request *reque
         thread->rescans_done = 0;
     else if (!asked && thread->rescans_done < COUNT(rescan_delays_ms))
         thread->rescans_done++;
-    return !stopping;
+    return goes_on;
 }
 
-static void queue_facts(struct scanner *scanner, const struct observation *seen, uint64_t ticket)
+static void note_error(struct scanner *scanner, const char *error)
 {
-    const struct fact *facts[] = {&seen->resume, &seen->scan};
-    uv_mutex_lock(&scanner->mutex);
-    /* If the loop is stuck, wait for it rather than use more and more memory. */
-    while (!scanner->stopping && scanner->facts.count >= QUEUED_LIMIT)
-        uv_cond_timedwait(&scanner->signal, &scanner->mutex, 10 * NANOSECONDS_PER_MS);
-    for (size_t i = 0; i < COUNT(facts); i++)
-        if (facts[i]->type)
-            *array_add(&scanner->arena, &scanner->facts) = *COPY(&scanner->arena, fact, facts[i]);
-    scanner->served = ticket;
-    uv_mutex_unlock(&scanner->mutex);
-    uv_async_send(&scanner->wake_loop);
+    worker_lock(&scanner->worker);
+    free(scanner->error);
+    scanner->error = xstrdup(error);
+    worker_unlock(&scanner->worker);
 }
 
-/* A scan that fails is not reported and serves no ticket, so nothing is decided on it. */
+/* A scan that fails makes no fact and serves no ticket, so nothing is decided on it. */
 static void scan_once(struct scan_thread *thread, struct scan_request request)
 {
     struct scanner *scanner = thread->scanner;
+    struct worker *worker = &scanner->worker;
     struct observation seen = observer_look(&scanner->observer, request);
     if (seen.error || thread->failing)
-        watchdog_note_error(&scanner->watchdog, seen.error);
+        note_error(scanner, seen.error);
     thread->was_behind = seen.resume.type || (!seen.error && request.late_ms >= BEHIND_MS);
     if (thread->was_behind || (seen.error && !thread->failing))
         thread->rescans_done = 0;
@@ -108,56 +91,63 @@ static void scan_once(struct scan_thread *thread, struct scan_request request)
         scanner->calls.drained(scanner->calls.context, seen.drain);
     if (seen.use_changed)
         scanner->calls.use_changed(scanner->calls.context, &seen.scan.scan);
-    if (seen.scan.type || thread->ticket != scanner->served ||
-        scanner->calls.needs_attention(scanner->calls.context))
-        queue_facts(scanner, &seen, thread->ticket);
+    if (seen.scan.type || worker->tickets.served != worker->tickets.taken ||
+        scanner->calls.needs_attention(scanner->calls.context)) {
+        worker_lock(worker);
+        worker_add_fact(worker, &seen.resume);
+        worker_add_fact(worker, &seen.scan);
+        worker_publish(worker, true);
+        worker_unlock(worker);
+    }
 }
 
 static void run_thread(void *context)
 {
-    struct scanner *scanner = context;
-    struct scan_thread thread = {.scanner = scanner, .rescans_done = COUNT(rescan_delays_ms)};
+    struct scan_thread thread = {.scanner = context, .rescans_done = COUNT(rescan_delays_ms)};
     struct scan_request request = {0};
     do
         scan_once(&thread, request);
     while (await_request(&thread, &request));
-
-    uv_mutex_lock(&scanner->mutex);
-    scanner->ended = true;
-    uv_cond_signal(&scanner->end_signal);
-    uv_mutex_unlock(&scanner->mutex);
 }
 
-static void deliver_facts(uv_async_t *handle)
-{
-    struct scanner *scanner = handle->data;
-    uv_mutex_lock(&scanner->mutex);
-    struct arena arena = scanner->arena;
-    struct facts facts = scanner->facts;
-    scanner->arena = (struct arena){0};
-    scanner->facts = (struct facts){0};
-    uint64_t served = scanner->served;
-    uv_mutex_unlock(&scanner->mutex);
+/* The loop's side */
 
-    scanner->calls.before_scanned(scanner->calls.context);
-    scanner->delivered = served;
-    watchdog_note_delivery(&scanner->watchdog, facts, scanner->delivered != scanner->tickets);
-    scanner->calls.scanned(scanner->calls.context, facts);
-    arena_free(&arena);
+/* How long scans have failed or blocked. The clock is read first, so that it is never too long. */
+static int64_t blind_ms(const struct scanner *scanner)
+{
+    int64_t now_ms = steady_clock_ms();
+    int64_t since_ms = scanner->observer.looking_since_ms;
+    return since_ms ? now_ms - since_ms : 0;
 }
 
-static void raise_flag(struct scanner *scanner, bool *flag)
+static void on_watchdog(uv_timer_t *timer)
 {
-    uv_mutex_lock(&scanner->mutex);
-    *flag = true;
-    uv_mutex_unlock(&scanner->mutex);
-    uv_cond_signal(&scanner->signal);
+    scanner_check_lateness(timer->data);
 }
 
-static void on_hint(void *context)
+static void check_lateness_after(struct scanner *scanner, int64_t delay_ms)
 {
-    struct scanner *scanner = context;
-    raise_flag(scanner, &scanner->hinted);
+    if (!scanner->is_late && !uv_is_active((uv_handle_t *)&scanner->watchdog))
+        uv_timer_start(&scanner->watchdog, on_watchdog, (uint64_t)delay_ms, 0);
+}
+
+void scanner_check_lateness(struct scanner *scanner)
+{
+    if (scanner->is_late || !scanner->observer.looking_since_ms)
+        return;
+    int64_t waited_ms = blind_ms(scanner);
+    if (waited_ms < BLIND_MS) {
+        check_lateness_after(scanner, BLIND_MS - waited_ms);
+        return;
+    }
+    worker_lock(&scanner->worker);
+    char *reason = xstrdup(scanner->error ? scanner->error
+                                          : "a scan is blocked, perhaps by a driver that hangs");
+    worker_unlock(&scanner->worker);
+    scanner->is_late = true;
+    scanner->calls.late(scanner->calls.context,
+                        &(struct fact){FACT_LATE, .late = {wall_clock_ms() - waited_ms, reason}});
+    free(reason);
 }
 
 bool scanner_is_behind(const struct scanner *scanner)
@@ -166,19 +156,34 @@ bool scanner_is_behind(const struct scanner *scanner)
            platform_slept_ms() - scanner->slept_ms >= SLEPT_MS;
 }
 
-void scanner_check_lateness(struct scanner *scanner)
+static void deliver(void *context, struct facts facts, uint64_t served)
 {
-    watchdog_check(&scanner->watchdog);
+    struct scanner *scanner = context;
+    scanner->calls.before_scanned(scanner->calls.context);
+    scanner->delivered = served;
+    array_each (fact, facts)
+        scanner->is_late &= fact->type != FACT_SCAN;
+    if (served == scanner->worker.tickets.issued)
+        uv_timer_stop(&scanner->watchdog);
+    scanner->calls.scanned(scanner->calls.context, facts);
+}
+
+static void on_hint(void *context)
+{
+    struct scanner *scanner = context;
+    worker_lock(&scanner->worker);
+    scanner->hinted = true;
+    worker_wake(&scanner->worker);
+    worker_unlock(&scanner->worker);
 }
 
 uint64_t scanner_request(struct scanner *scanner, bool thorough)
 {
-    uv_mutex_lock(&scanner->mutex);
-    uint64_t ticket = ++scanner->tickets;
+    worker_lock(&scanner->worker);
     scanner->thorough |= thorough;
-    uv_mutex_unlock(&scanner->mutex);
-    uv_cond_signal(&scanner->signal);
-    watchdog_expect_scan(&scanner->watchdog);
+    uint64_t ticket = worker_request(&scanner->worker);
+    worker_unlock(&scanner->worker);
+    check_lateness_after(scanner, BLIND_MS);
     return ticket;
 }
 
@@ -186,54 +191,40 @@ void scanner_start(struct scanner *scanner, uv_loop_t *loop)
 {
     scanner->due_ms = steady_clock_ms() + scanner->interval_ms;
     scanner->slept_ms = platform_slept_ms();
-    uv_mutex_init(&scanner->mutex);
-    uv_cond_init(&scanner->signal);
-    uv_cond_init(&scanner->end_signal);
-    uv_async_init(loop, &scanner->wake_loop, deliver_facts);
-    scanner->wake_loop.data = scanner;
     observer_init(&scanner->observer, platform_create(loop, on_hint, scanner));
-    scanner->watchdog = (struct watchdog){&scanner->observer, scanner->calls.late,
-                                          .context = scanner->calls.context};
-    watchdog_start(&scanner->watchdog, loop);
-    if (uv_thread_create(&scanner->thread, run_thread, scanner) != 0)
-        abort();
-}
-
-static bool await_end(struct scanner *scanner)
-{
-    uv_mutex_lock(&scanner->mutex);
-    while (!scanner->ended && uv_cond_timedwait(&scanner->end_signal, &scanner->mutex,
-                                                STOP_MS * NANOSECONDS_PER_MS) == 0)
-        continue;
-    bool ended = scanner->ended;
-    uv_mutex_unlock(&scanner->mutex);
-    return ended;
+    uv_timer_init(loop, &scanner->watchdog);
+    scanner->watchdog.data = scanner;
+    check_lateness_after(scanner, BLIND_MS);
+    scanner->worker = (struct worker){run_thread, deliver, .context = scanner};
+    worker_start(&scanner->worker, loop);
 }
 
 /* Otherwise changes would be blamed on downtime, and time without scans count as observed. */
 static void deliver_the_rest(struct scanner *scanner)
 {
-    uv_mutex_lock(&scanner->mutex);
-    struct fact blind_time = watchdog_blind_time(&scanner->watchdog, &scanner->arena);
-    if (blind_time.type)
-        *array_add(&scanner->arena, &scanner->facts) = blind_time;
-    bool any = scanner->facts.count;
-    uv_mutex_unlock(&scanner->mutex);
+    struct worker *worker = &scanner->worker;
+    worker_lock(worker);
+    int64_t waited_ms = blind_ms(scanner);
+    if (waited_ms >= BLIND_MS) {
+        struct fact blind_time = blind_time_fact(&worker->arena, waited_ms, scanner->error);
+        worker_add_fact(worker, &blind_time);
+    }
+    bool any = worker->facts.count;
+    worker_unlock(worker);
     if (any)
-        deliver_facts(&scanner->wake_loop);
+        worker_flush(worker);
 }
 
 bool scanner_stop(struct scanner *scanner)
 {
-    raise_flag(scanner, &scanner->stopping);
-    bool ended = await_end(scanner);
+    bool ended = worker_stop(&scanner->worker, STOP_MS);
     deliver_the_rest(scanner);
-    watchdog_stop(&scanner->watchdog);
+    uv_close((uv_handle_t *)&scanner->watchdog, NULL);
     if (!ended)
         return false;
-    uv_thread_join(&scanner->thread);
+    worker_free(&scanner->worker);
     platform_destroy(scanner->observer.platform);
     observer_free(&scanner->observer);
-    uv_close((uv_handle_t *)&scanner->wake_loop, NULL);
+    note_error(scanner, NULL);
     return true;
 }

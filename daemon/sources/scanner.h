@@ -4,15 +4,16 @@
  */
 #pragma once
 
-#include "daemon/sources/watchdog.h"
+#include "daemon/sources/observer.h"
+#include "daemon/sources/worker.h"
 
 struct scanner_calls {
-    /* On the loop, after a scan that found a change or was asked for. `reports` may be empty. */
+    /* On the loop, after a scan that found a change or was asked for. `facts` may be empty. */
     void (*scanned)(void *context, struct facts facts);
     /* On the scanner's thread, after every scan. True has `scanned` called. */
     bool (*needs_attention)(void *context);
     void *context;
-    /* On the scanner's thread, before it reports that a GPU woke, slept or took the display. */
+    /* On the scanner's thread, before it tells that a GPU woke, slept or took the display. */
     void (*use_changed)(void *context, const struct scan *scan);
     /* On the loop, once, when scans are found to fail or block. The next scan ends that. */
     void (*late)(void *context, const struct fact *fact);
@@ -28,19 +29,16 @@ struct scanner {
     uint64_t delivered; /* the newest ticket whose scan has reached the loop */
 
     struct observer observer;
-    uv_thread_t thread;
-    uv_async_t wake_loop;
-    struct watchdog watchdog;
-    uv_cond_t signal, end_signal;
+    struct worker worker;
+    uv_timer_t watchdog; /* runs only while someone may be waiting for a scan */
+    bool is_late;        /* `late` has been called, and no scan has come since */
 
     atomic_llong due_ms;   /* of the next scan */
     atomic_llong slept_ms; /* how long the machine had slept at the last scan that was on time */
 
-    uv_mutex_t mutex; /* guards the rest */
-    uint64_t tickets, served;
-    bool hinted, thorough, stopping, ended;
-    struct arena arena;
-    struct facts facts;
+    /* The worker's lock guards these. */
+    bool hinted, thorough;
+    char *error; /* why the last scan failed */
 };
 
 /* Set the first two members before. */
