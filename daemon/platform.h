@@ -21,18 +21,29 @@ struct platform *platform_create(uv_loop_t *loop, void (*look_again)(void *), vo
 /* Called once scanning has ended. The loop runs afterwards, so that handles can close. */
 void platform_destroy(struct platform *platform);
 
-enum scan_depth {
-    SCAN_ROUTINE,
-    SCAN_HINTED,   /* after a notification: forget which devices were found before */
-    SCAN_THOROUGH, /* forget everything, even what is slow to read */
+/* The first reading of a scan has one of the first three. */
+enum read_depth {
+    READ_ROUTINE,
+    READ_HINTED,   /* after a notification: forget which devices were found before */
+    READ_THOROUGH, /* forget everything, even what is slow to read */
+    READ_AGAIN,
+    READ_CONFIRM, /* the last one showed a change: also read what may have caused it */
+};
+
+struct machine_reading {
+    const struct scan *scan; /* NULL if the machine could not be read */
+    const char *error;
+    unsigned gpus_in_transit; /* whose power state may be one that they are only passing through */
+    bool switching;           /* a Mac is moving its display to another GPU */
+    int64_t switching_ms;     /* and has been for this long */
 };
 
 /*
- * An unchanged machine gives an equal scan. Called from one thread, which is not the loop's. NULL
- * if the machine could not be read; `error` then says why.
+ * Reads the machine once, and may catch it halfway through a change. An unchanged machine gives an
+ * equal scan. Called from one thread, which is not the loop's.
  */
-const struct scan *platform_scan(struct platform *platform, struct arena *arena,
-                                 enum scan_depth depth, const char **error);
+struct machine_reading platform_read(struct platform *platform, struct arena *arena,
+                                     enum read_depth depth);
 
 /*
  * A scan that knows nothing of earlier ones, on any thread. It reads through the snapshot that the
@@ -59,7 +70,7 @@ struct holder_request {
 struct holder_progress {
     struct holder_update *fact; /* NULL if nothing has changed */
     bool complete;              /* the table answers every request so far */
-    bool explained;             /* every open so far has been reported */
+    bool explained;             /* every open so far is in a fact */
     bool listening;             /* look again when the table's descriptor is readable */
     int64_t wait_ms;            /* and after this time, unless it is negative */
 };

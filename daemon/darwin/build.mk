@@ -17,7 +17,6 @@ darwin_sources = \
 	daemon/darwin/apple/registry.c \
 	daemon/darwin/apple/service.c \
 	daemon/darwin/apple/system.c \
-	daemon/darwin/battery.c \
 	daemon/darwin/holders.c \
 	daemon/darwin/inspect.c \
 	daemon/darwin/jobs.c \

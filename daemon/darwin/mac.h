@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/darwin/source.h"
-#include "protocol/scan.h"
+#include "daemon/platform.h"
 
 #define CUDA_LIBRARY "libcuda.dylib"
 
@@ -13,14 +13,8 @@ struct mac {
     cJSON *power_source, *energy_settings, *system_build, *memory_size;
 };
 
-struct reading {
-    const struct scan *scan; /* NULL if the system did not answer */
-    const char *error;
-    bool unsettled; /* a switch is in progress */
-};
-
 /* Brings `mac` up to date, and describes it. */
-struct reading mac_read(struct arena *arena, struct mac *mac);
+struct machine_reading mac_read(struct arena *arena, struct mac *mac);
 void mac_free(struct mac *mac);
 
 /* As platform_scan_anew. */
@@ -42,9 +36,6 @@ bool add_switching(struct arena *arena, struct scan *scan, const struct mac *mac
 
 /* Not `known` if it could not be told whether a library is there. */
 struct scanned_runtimes describe_runtimes(struct arena *arena, const struct mac *mac);
-
-/* How fast the battery drains, as it last told the system. */
-struct number read_battery_watts(void);
 
 /* The holders of a switched GPU come from the mux too. */
 extern const struct registry_query muxes_query;

@@ -3,7 +3,6 @@
 #include "daemon/darwin/mac.h"
 
 #include "daemon/darwin/property.h"
-#include "daemon/platform.h"
 
 #define ENTRY_LIMIT 256 /* each GPU is compared with each display */
 
@@ -51,15 +50,16 @@ static struct power describe_power(const struct mac *mac)
     return power;
 }
 
-static struct reading describe(struct arena *arena, const struct mac *mac)
+static struct machine_reading describe(struct arena *arena, const struct mac *mac)
 {
     const cJSON *lists[] = {mac->pci_gpus, mac->accelerators, mac->displays, mac->framebuffers,
                             mac->muxes};
     for (size_t i = 0; i < COUNT(lists); i++) {
         if (!lists[i])
-            return (struct reading){.error = "the I/O Registry does not answer"};
+            return (struct machine_reading){.error = "the I/O Registry does not answer"};
         if (cJSON_GetArraySize(lists[i]) > ENTRY_LIMIT)
-            return (struct reading){.error = "the I/O Registry has over 256 entries of one class"};
+            return (struct machine_reading){
+                .error = "the I/O Registry has over 256 entries of one class"};
     }
     struct scan found = {
         .gpus = describe_gpus(arena, mac),
@@ -72,8 +72,9 @@ static struct reading describe(struct arena *arena, const struct mac *mac)
         if (gpu->state == STATE_UNKNOWN)
             gpu->state = STATE_AWAKE;
     if (!found.runtimes.known)
-        return (struct reading){.error = "the libraries of CUDA and OpenCL cannot be examined"};
-    return (struct reading){COPY(arena, scan, &found), .unsettled = switching};
+        return (struct machine_reading){.error =
+                                            "the libraries of CUDA and OpenCL cannot be examined"};
+    return (struct machine_reading){COPY(arena, scan, &found), .switching = switching};
 }
 
 static void replace(cJSON **value, cJSON *new_value)
@@ -101,7 +102,7 @@ static cJSON *ask_for(const struct mac *mac, enum mac_topic topic)
     return mac_ask(mac->source, (struct mac_question){topic, .subject = ""});
 }
 
-struct reading mac_read(struct arena *arena, struct mac *mac)
+struct machine_reading mac_read(struct arena *arena, struct mac *mac)
 {
     replace(&mac->pci_gpus, find_entries(mac, &pci_gpus));
     replace(&mac->accelerators, find_entries(mac, &accelerators));
@@ -127,7 +128,7 @@ void mac_free(struct mac *mac)
 const struct scan *mac_scan_once(struct arena *arena, mac_source *source, const char **error)
 {
     struct mac mac = {.source = source};
-    struct reading reading = mac_read(arena, &mac);
+    struct machine_reading reading = mac_read(arena, &mac);
     mac_free(&mac);
     *error = reading.error;
     return reading.scan;

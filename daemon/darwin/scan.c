@@ -1,4 +1,4 @@
-/* The scan, and how it avoids reporting a change that is in progress. */
+/* Readings of the Mac that the daemon runs on. */
 #include "daemon/platform.h"
 
 #include "daemon/darwin/mac.h"
@@ -6,20 +6,26 @@
 
 #include <stdlib.h>
 
-#define READING_LIMIT 4
-#define LONGEST_SWITCH_MS (3 * SECOND_MS)
+#define KEY_MILLIAMPS "InstantAmperage" /* negative while it drains */
+#define KEY_MILLIVOLTS "Voltage"
+#define MOST_WATTS 500
 #define BATTERY_PERIOD_MS MINUTE_MS /* how often the system asks the battery */
 
 struct platform {
     struct apple_listener *listener;
     struct mac mac;
     struct arena last_arena;
-    struct reading last;
-    int64_t unsettled_since_ms; /* 0 while settled */
+    const struct scan *last;
     int64_t unchanged_since_ms;
+    int64_t switching_since_ms; /* 0 while it is not */
 };
 
 const char platform_os[] = MAC_OS;
+
+static const struct registry_query batteries = {
+    .class_name = "AppleSmartBattery",
+    .keys = KEYS(KEY_MILLIAMPS, KEY_MILLIVOLTS),
+};
 
 static cJSON *ask_apple(struct mac_question question)
 {
@@ -47,60 +53,39 @@ const struct scan *platform_scan_anew(struct arena *arena, const char **error)
     return mac_scan_once(arena, ask_apple, error);
 }
 
-/* A reading takes many calls, and the machine may change between them, so two must agree. */
-static struct reading read_until_steady(struct arena *arena, struct platform *platform)
-{
-    struct reading previous = platform->last;
-    for (int taken = 1;; taken++) {
-        struct reading next = mac_read(arena, &platform->mac);
-        if (taken == READING_LIMIT ||
-            (next.unsettled == previous.unsettled && EQUAL(scan, next.scan, previous.scan)))
-            return next;
-        previous = next;
-    }
-}
-
-/* Whether to keep the last scan for now. A state that lasts longer than any switch is reported. */
-static bool should_wait(struct platform *platform, bool unsettled)
-{
-    if (!unsettled) {
-        platform->unsettled_since_ms = 0;
-        return false;
-    }
-    if (!platform->unsettled_since_ms)
-        platform->unsettled_since_ms = apple_uptime_ms();
-    return platform->last.scan &&
-           apple_uptime_ms() - platform->unsettled_since_ms < LONGEST_SWITCH_MS;
-}
-
-const struct scan *platform_scan(struct platform *platform, struct arena *arena,
-                                 enum scan_depth depth, const char **error)
+struct machine_reading platform_read(struct platform *platform, struct arena *arena,
+                                     enum read_depth depth)
 {
     (void)depth; /* every reading is complete */
-    struct arena fresh = {0};
-    struct reading reading = read_until_steady(&fresh, platform);
-    *error = reading.error;
-    if (!reading.scan) {
-        arena_free(&fresh);
-        return NULL;
-    }
-    if (!EQUAL(scan, reading.scan, platform->last.scan))
-        platform->unchanged_since_ms = apple_uptime_ms();
-    if (should_wait(platform, reading.unsettled)) {
-        arena_free(&fresh);
-    } else {
+    struct machine_reading reading = mac_read(arena, &platform->mac);
+    if (!reading.scan)
+        return reading;
+    int64_t now_ms = apple_uptime_ms();
+    if (!reading.switching)
+        platform->switching_since_ms = 0;
+    else if (!platform->switching_since_ms)
+        platform->switching_since_ms = now_ms;
+    else
+        reading.switching_ms = now_ms - platform->switching_since_ms;
+    if (!EQUAL(scan, reading.scan, platform->last)) {
         arena_free(&platform->last_arena);
-        platform->last_arena = fresh;
-        platform->last = reading;
+        platform->last = COPY(&platform->last_arena, scan, reading.scan);
+        platform->unchanged_since_ms = now_ms;
     }
-    return COPY(arena, scan, platform->last.scan);
+    return reading;
 }
 
 /* Soon after a change, the battery's figure may still be that of the state before. */
 struct number platform_battery_watts(struct platform *platform)
 {
-    bool is_current = apple_uptime_ms() - platform->unchanged_since_ms > BATTERY_PERIOD_MS;
-    return is_current ? read_battery_watts() : (struct number){0};
+    if (apple_uptime_ms() - platform->unchanged_since_ms <= BATTERY_PERIOD_MS)
+        return (struct number){0};
+    cJSON *found = apple_find_entries(&batteries);
+    const cJSON *battery = json_first(found);
+    double watts =
+        -json_number(battery, KEY_MILLIAMPS, NAN) * json_number(battery, KEY_MILLIVOLTS, NAN) / 1e6;
+    cJSON_Delete(found);
+    return number_of(watts > 0 && watts < MOST_WATTS ? watts : NAN);
 }
 
 struct platform *platform_create(uv_loop_t *loop, void (*look_again)(void *), void *context)

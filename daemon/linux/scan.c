@@ -14,10 +14,6 @@
 #include <malloc.h>
 #include <stdlib.h>
 
-#define READING_LIMIT 4
-#define SETTLING_PAUSE_MS 10
-#define SETTLING_LIMIT 100
-
 const char platform_os[] = "linux";
 
 /* A library may be on a file system that never answers, so the first scan does without it. */
@@ -28,15 +24,12 @@ struct platform {
     struct change_monitor *monitor;
     struct devices_reader devices;
     struct firmware firmware;
+    bool firmware_is_fresh; /* the last reading asked it */
 
     bool rediscover_runtimes;
     struct attempts runtime_attempts;
     struct discovery runtime_discovery;
     struct installed_runtimes runtimes;
-
-    struct arena last_arena;
-    const struct scan *last_reading;
-    unsigned lastingly_unsettled; /* see take_settled_reading */
 };
 
 /* If they cannot be read, the runtimes stay as they were. */
@@ -70,89 +63,53 @@ static const char *reading_error(const struct platform *platform)
     return firmware_error(&platform->firmware);
 }
 
-/* The result shares text with the discoveries, so it is valid only until the next reading. */
-static const struct scan *try_reading(struct platform *platform, struct arena *arena)
+static struct machine_reading take_reading(struct platform *platform, struct arena *arena)
 {
     if (firmware_error(&platform->firmware))
         firmware_read(&platform->firmware);
     update_runtimes(platform);
 
-    struct scan *scan = arena_new(arena, struct scan);
-    scan->power = platform->firmware.power;
-    scan->source_unread = platform->firmware.source_unread;
-    scan->profile_unread = platform->firmware.profile_unread;
+    struct arena scratch = {0};
+    struct scan scan = {.power = platform->firmware.power,
+                        .source_unread = platform->firmware.source_unread,
+                        .profile_unread = platform->firmware.profile_unread};
     array_each (runtime, platform->runtimes)
-        *array_add(arena, &scan->runtimes) = runtime->scanned;
-    devices_read(&platform->devices, platform->firmware.asus, arena, scan);
-    return reading_error(platform) ? NULL : scan;
-}
+        *array_add(&scratch, &scan.runtimes) = runtime->scanned;
+    devices_read(&platform->devices, platform->firmware.asus, &scratch, &scan);
 
-/* NULL if it fails twice. Once is usual while a device is being removed. */
-static const struct scan *take_reading(struct platform *platform, struct arena *arena)
-{
-    const struct scan *scan = try_reading(platform, arena);
-    return scan ? scan : try_reading(platform, arena);
-}
-
-/* A driver may yet refuse to suspend, so this retries while more GPUs are unsettled than before. */
-static const struct scan *take_settled_reading(struct platform *platform, struct arena *arena)
-{
-    for (int retries = 0;; retries++) {
-        const struct scan *scan = take_reading(platform, arena);
-        if (!scan)
-            return NULL;
-        unsigned unsettled = 0;
-        array_each (gpu, platform->devices.found.gpus)
-            unsettled += gpu->is_unsettled;
-        if (!platform->last_reading || unsettled <= platform->lastingly_unsettled ||
-            retries == SETTLING_LIMIT) {
-            platform->lastingly_unsettled = unsettled;
-            return scan;
-        }
-        uv_sleep(retries ? SETTLING_PAUSE_MS : 0);
-    }
-}
-
-/*
- * A reading taken during a change mixes old and new values, so two in a row must agree. Firmware
- * that changed without an event may be the cause of that change, so it is asked too.
- */
-static const struct scan *take_steady_reading(struct platform *platform, struct arena *arena,
-                                              bool firmware_is_fresh)
-{
-    const struct scan *reading = take_settled_reading(platform, arena);
-    for (int taken = 1;
-         reading && taken < READING_LIMIT && !EQUAL(scan, reading, platform->last_reading);
-         taken++) {
-        arena_free(&platform->last_arena);
-        platform->last_reading = COPY(&platform->last_arena, scan, reading);
-        if (taken == 1 && !firmware_is_fresh)
-            firmware_read(&platform->firmware);
-        reading = take_settled_reading(platform, arena);
-    }
+    struct machine_reading reading = {.error = arena_text(arena, reading_error(platform))};
+    if (!reading.error)
+        reading.scan = COPY(arena, scan, &scan);
+    array_each (gpu, platform->devices.found.gpus)
+        reading.gpus_in_transit += gpu->in_transit;
+    arena_free(&scratch);
     return reading;
 }
 
-const struct scan *platform_scan(struct platform *platform, struct arena *arena,
-                                 enum scan_depth depth, const char **error)
+/* Firmware that changed without an event may be the cause of a change. Returns whether it read. */
+static bool update_firmware(struct platform *platform, enum read_depth depth)
 {
-    if (depth != SCAN_ROUTINE) {
+    struct firmware *firmware = &platform->firmware;
+    bool announced = change_monitor_take_firmware_event(platform->monitor);
+    if (!announced &&
+        (depth == READ_THOROUGH || (depth == READ_CONFIRM && !platform->firmware_is_fresh)))
+        firmware_read(firmware);
+    else if (announced || depth == READ_ROUTINE || depth == READ_HINTED)
+        firmware_update(firmware, announced);
+    else
+        return false;
+    return !firmware->scans_skipped;
+}
+
+struct machine_reading platform_read(struct platform *platform, struct arena *arena,
+                                     enum read_depth depth)
+{
+    if (depth == READ_HINTED || depth == READ_THOROUGH) {
         platform->devices.rediscover = platform->rediscover_runtimes = true;
         change_monitor_find_settings(platform->monitor);
     }
-    bool announced = change_monitor_take_firmware_event(platform->monitor);
-    if (depth == SCAN_THOROUGH && !announced)
-        firmware_read(&platform->firmware);
-    else
-        firmware_update(&platform->firmware, announced);
-
-    struct arena scratch = {0};
-    const struct scan *reading =
-        take_steady_reading(platform, &scratch, !platform->firmware.scans_skipped);
-    reading = COPY(arena, scan, reading);
-    arena_free(&scratch);
-    *error = reading ? NULL : arena_text(arena, reading_error(platform));
-    return reading;
+    platform->firmware_is_fresh = update_firmware(platform, depth);
+    return take_reading(platform, arena);
 }
 
 struct number platform_battery_watts(struct platform *platform)
@@ -169,15 +126,17 @@ static struct platform *create_without_monitor(void)
     return platform;
 }
 
-/* One reading is enough, since a snapshot does not change. */
+/* A snapshot does not change, but a file counts as forbidden only when it has failed twice. */
 const struct scan *platform_scan_anew(struct arena *arena, const char **error)
 {
     struct platform *platform = create_without_monitor();
     firmware_read(&platform->firmware);
-    const struct scan *scan = COPY(arena, scan, take_reading(platform, arena));
-    *error = scan ? NULL : arena_text(arena, reading_error(platform));
+    struct machine_reading reading = take_reading(platform, arena);
+    if (!reading.scan)
+        reading = take_reading(platform, arena);
     platform_destroy(platform);
-    return scan;
+    *error = reading.error;
+    return reading.scan;
 }
 
 struct platform *platform_create(uv_loop_t *loop, void (*look_again)(void *), void *context)
@@ -204,6 +163,5 @@ void platform_destroy(struct platform *platform)
     firmware_free(&platform->firmware);
     attempts_free(&platform->runtime_attempts);
     discovery_clear(&platform->runtime_discovery);
-    arena_free(&platform->last_arena);
     free(platform);
 }

@@ -1,6 +1,5 @@
 libdaemon_a_SOURCES += \
 	daemon/sources/alarms.c daemon/sources/alarms.h \
-	daemon/sources/debounce.c daemon/sources/debounce.h \
 	daemon/sources/demand.c daemon/sources/demand.h \
 	daemon/sources/drain_meter.c daemon/sources/drain_meter.h \
 	daemon/sources/environment.c daemon/sources/environment.h \
@@ -15,4 +14,5 @@ libdaemon_a_SOURCES += \
 	daemon/sources/scanner.c daemon/sources/scanner.h \
 	daemon/sources/scheduler.c daemon/sources/scheduler.h \
 	daemon/sources/sources.h \
+	daemon/sources/settle.c daemon/sources/settle.h \
 	daemon/sources/worker.c daemon/sources/worker.h

@@ -1,12 +1,10 @@
 #include "daemon/sources/observer.h"
 
-#include "daemon/sources/debounce.h"
 #include "protocol/times.h"
 
 #include <stdlib.h>
 
 #define PAUSED_MS 10000    /* a longer delay means that the daemon was paused */
-#define SLOW_SCAN_MS 250   /* what a slower scan read first may be out of date by its end */
 #define CLOCK_STEP_MS 2000 /* less is not worth an event, and a leap second is less */
 #define SAME_MOMENT_MS 100
 
@@ -34,29 +32,14 @@ void observer_free(struct observer *observer)
     free(observer->error);
 }
 
-static enum scan_depth choose_depth(const struct observer *observer, struct scan_request request)
+static enum read_depth choose_depth(const struct observer *observer, struct scan_request request)
 {
     bool missed_something = observer->paused_ms ||
                             steady_clock_ms() - observer->looking_since_ms >= BLIND_MS ||
                             platform_slept_ms() - observer->last_clocks.slept_ms >= SLEPT_MS;
     if (request.thorough || missed_something || !observer->last_scan)
-        return SCAN_THOROUGH;
-    return request.hinted ? SCAN_HINTED : SCAN_ROUTINE;
-}
-
-/* A scan that was held up is taken again, but only once: a machine may always be slow. */
-static const struct scan *take_scan(const struct observer *observer, struct arena *arena,
-                                    struct scan_request request, const char **error)
-{
-    for (bool again = false;; again = true) {
-        int64_t began_ms = platform_boot_clock_ms();
-        const struct scan *scan =
-            debounced_scan(observer->platform, arena, observer->last_scan,
-                           choose_depth(observer, request), request.hinted, error);
-        if (!scan || again || platform_boot_clock_ms() - began_ms < SLOW_SCAN_MS)
-            return scan;
-        request = (struct scan_request){0};
-    }
+        return READ_THOROUGH;
+    return request.hinted ? READ_HINTED : READ_ROUTINE;
 }
 
 struct fact blind_time_fact(struct arena *arena, int64_t blind_ms, const char *error)
@@ -133,12 +116,14 @@ struct observation observer_look(struct observer *observer, struct scan_request 
         observer->paused_ms = request.late_ms >= PAUSED_MS ? request.late_ms : 0;
     }
     struct arena arena = {0};
-    const char *error = NULL;
     struct number watts =
         drain_meter_read(&observer->drain_meter, observer->platform, request.hinted);
-    const struct scan *scan = take_scan(observer, &arena, request, &error);
+    struct machine_reading reading =
+        settled_reading(&observer->settler, observer->platform, &arena, observer->last_scan,
+                        choose_depth(observer, request), request.hinted);
+    const struct scan *scan = reading.scan;
     if (!scan) {
-        set_error(observer, error);
+        set_error(observer, reading.error);
         arena_free(&arena);
         return (struct observation){.error = observer->error};
     }

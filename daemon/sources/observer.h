@@ -1,12 +1,11 @@
-/* Turns one scan after another into reports: what changed, and what time went unobserved. */
+/* Turns one scan after another into facts: what changed, and what time went unobserved. */
 #pragma once
 
 #include "daemon/sources/drain_meter.h"
+#include "daemon/sources/settle.h"
 #include "protocol/fact.h"
 
 #include <stdatomic.h>
-
-#define BLIND_MS 3000 /* without a scan that succeeds, after which State counts as late */
 
 struct clocks {
     int64_t wall_ms, boot_ms, slept_ms;
@@ -21,6 +20,7 @@ struct observer {
     int64_t last_began_ms;
     struct clocks last_clocks;
     int64_t paused_ms;
+    struct settler settler;
     struct drain_meter drain_meter;
     char *error; /* why a scan has failed since the last that succeeded */
 };
@@ -30,7 +30,7 @@ struct scan_request {
     int64_t late_ms; /* how long ago it was due */
 };
 
-/* Valid until the next. A report without a type has nothing to tell. */
+/* Valid until the next. A fact without a type has nothing to tell. */
 struct observation {
     const char *error; /* if set, there is nothing else */
     struct fact resume, scan;
@@ -43,5 +43,5 @@ void observer_free(struct observer *observer);
 
 struct observation observer_look(struct observer *observer, struct scan_request request);
 
-/* The report of a time without scans that ends now. `error` is NULL if they were blocked. */
+/* The fact of a time without scans that ends now. `error` is NULL if they were blocked. */
 struct fact blind_time_fact(struct arena *arena, int64_t blind_ms, const char *error);

@@ -57,7 +57,7 @@ struct scanned_gpus sysfs_gpus_read(struct arena *arena, struct sysfs_gpus gpus)
         if (!boot && gpu->has_boot_display && !gpu->has_boot_vga)
             boot = gpu;
 
-    bool is_laptop = displays_include_panel(gpus);
+    bool has_panel = displays_include_panel(gpus);
     bool any_in_use = false;
     struct scanned_gpus scanned = {.known = true};
     array_each (gpu, gpus) {
@@ -67,7 +67,7 @@ struct scanned_gpus sysfs_gpus_read(struct arena *arena, struct sysfs_gpus gpus)
             boot ? gpu == boot : gpu->has_boot_vga && file_is(now->syspath, "boot_vga", "1");
         now->accessible = tristate_of(is_accessible(now));
         any_in_use |= displays_read(arena, gpu, now);
-        sleep_read(arena, gpu, is_laptop, now);
+        sleep_read(arena, gpu, has_panel, now);
     }
     displays_allow_for_firmware(scanned);
     if (!any_in_use)

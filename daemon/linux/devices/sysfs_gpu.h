@@ -20,7 +20,7 @@ struct sysfs_gpu {
     bool has_slept;
     bool cut_by_firmware;    /* as ACPI last said */
     unsigned readings_taken; /* of a card without a driver */
-    bool is_unsettled;       /* its power state may be one that it is only passing through */
+    bool in_transit;         /* its power state may be one that it is only passing through */
 };
 struct sysfs_gpus ARRAY_OF(struct sysfs_gpu);
 

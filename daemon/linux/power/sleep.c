@@ -13,15 +13,15 @@ static enum gpu_state failed_to_wake(struct arena *arena, struct sysfs_gpu *gpu,
                                      struct scanned_gpu *now, const char *sign)
 {
     *array_add(arena, &now->faults) = (struct fault){FAULT_WAKE_FAILED, HEALTH_FAILED, sign};
-    gpu->is_unsettled = true;
+    gpu->in_transit = true;
     return STATE_UNKNOWN;
 }
 
-/* On a laptop, vga_switcheroo cuts the power without runtime power management. */
+/* Beside a built-in display, vga_switcheroo may cut the power without runtime power management. */
 static bool may_be_switched_off(const struct sysfs_gpu *gpu, const struct scanned_gpu *now,
-                                bool is_laptop)
+                                bool has_panel)
 {
-    return now->guest || (is_laptop && now->sleep_allowed == NO && !gpu->has_slept);
+    return now->guest || (has_panel && now->sleep_allowed == NO && !gpu->has_slept);
 }
 
 /* PCI has had the file only since Linux 5.11. ACPI's is from memory too, but is not always true. */
@@ -51,7 +51,7 @@ static bool is_cut_by_firmware(struct sysfs_gpu *gpu)
 static enum gpu_state read_unbound_state(struct sysfs_gpu *gpu, const struct scanned_gpu *now,
                                          const char *status)
 {
-    gpu->is_unsettled = text_equal(status, "suspending") || text_equal(status, "resuming");
+    gpu->in_transit = text_equal(status, "suspending") || text_equal(status, "resuming");
     bool suspended = text_starts_with(status, "suspend");
     struct short_text level = read_level(now, true);
     if (text_starts_with(level.text, "D3")) {
@@ -63,25 +63,25 @@ static enum gpu_state read_unbound_state(struct sysfs_gpu *gpu, const struct sca
     return suspended && !*level.text ? STATE_ASLEEP : STATE_AWAKE;
 }
 
-static enum gpu_state read_state(struct arena *arena, struct sysfs_gpu *gpu, bool is_laptop,
+static enum gpu_state read_state(struct arena *arena, struct sysfs_gpu *gpu, bool has_panel,
                                  struct scanned_gpu *now, const char *status)
 {
     if (!now->driver && gpu->is_pci && !text_equal(status, "error"))
         return read_unbound_state(gpu, now, status);
-    gpu->is_unsettled = text_equal(status, "suspending");
-    if (gpu->is_unsettled || text_equal(status, "suspended"))
+    gpu->in_transit = text_equal(status, "suspending");
+    if (gpu->in_transit || text_equal(status, "suspended"))
         return STATE_ASLEEP;
     if (text_equal(status, "error"))
         return failed_to_wake(arena, gpu, now,
                               "it failed to wake or to suspend: its runtime_status is error");
     /* The open that wakes it is announced only once it is awake. */
-    gpu->is_unsettled = text_equal(status, "resuming");
-    if (gpu->is_unsettled)
+    gpu->in_transit = text_equal(status, "resuming");
+    if (gpu->in_transit)
         return STATE_AWAKE;
 
-    struct short_text level = read_level(now, may_be_switched_off(gpu, now, is_laptop));
+    struct short_text level = read_level(now, may_be_switched_off(gpu, now, has_panel));
     if (text_equal(status, "active") && text_equal(level.text, "D3cold")) {
-        if (may_be_switched_off(gpu, now, is_laptop))
+        if (may_be_switched_off(gpu, now, has_panel))
             return STATE_OFF;
         return failed_to_wake(arena, gpu, now,
                               "it failed to wake: the kernel calls it active, but it is in D3cold");
@@ -95,7 +95,7 @@ static enum gpu_state read_state(struct arena *arena, struct sysfs_gpu *gpu, boo
 static void read_counters(struct sysfs_gpu *gpu, struct scanned_gpu *now, const char *status)
 {
     if (now->state == STATE_ASLEEP) {
-        gpu->has_slept |= !gpu->is_unsettled;
+        gpu->has_slept |= !gpu->in_transit;
         now->awake_ms = count_of(read_counter(now, "power/runtime_active_time"));
     } else if (now->state == STATE_AWAKE && now->sleep_allowed == YES && now->driver &&
                (text_equal(status, "active") || text_equal(status, "resuming"))) {
@@ -104,7 +104,7 @@ static void read_counters(struct sysfs_gpu *gpu, struct scanned_gpu *now, const 
     }
 }
 
-void sleep_read(struct arena *arena, struct sysfs_gpu *gpu, bool is_laptop, struct scanned_gpu *now)
+void sleep_read(struct arena *arena, struct sysfs_gpu *gpu, bool has_panel, struct scanned_gpu *now)
 {
     struct short_text control = file_line(now->syspath, "power/control");
     now->sleep_allowed = *control.text ? tristate_of(text_equal(control.text, "auto")) : UNKNOWN;
@@ -112,11 +112,11 @@ void sleep_read(struct arena *arena, struct sysfs_gpu *gpu, bool is_laptop, stru
     /* An Arm GPU suspends between frames, while its display controller stays on. */
     if (!gpu->is_pci && scanned_gpu_lights_display(now)) {
         now->state = STATE_AWAKE;
-        gpu->is_unsettled = false;
+        gpu->in_transit = false;
     } else {
         struct short_text status = file_line(now->syspath, "power/runtime_status");
         now->sleep_unsupported = text_equal(status.text, "unsupported");
-        now->state = read_state(arena, gpu, is_laptop, now, status.text);
+        now->state = read_state(arena, gpu, has_panel, now, status.text);
         read_counters(gpu, now, status.text);
     }
     now->has_slept = gpu->has_slept;

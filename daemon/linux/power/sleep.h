@@ -3,6 +3,6 @@
 
 #include "daemon/linux/devices/sysfs_gpu.h"
 
-/* Needs the displays of `now`. A machine with a built-in display `is_laptop`. */
-void sleep_read(struct arena *arena, struct sysfs_gpu *gpu, bool is_laptop,
+/* Needs the displays of `now`. `has_panel`: some GPU has a connector for a built-in display. */
+void sleep_read(struct arena *arena, struct sysfs_gpu *gpu, bool has_panel,
                 struct scanned_gpu *now);
