@@ -1,8 +1,7 @@
 /* whichgpud: claims its socket and its state folder, then hands over to daemon.c. */
 #include "base/log.h"
 #include "daemon/daemon.h"
-#include "daemon/sources/environment.h"
-#include "daemon/sources/orphans.h"
+#include "daemon/sources/helper.h"
 #include "protocol/paths.h"
 
 #include <fcntl.h>
@@ -146,12 +145,11 @@ int main(int argc, char **argv)
     daemon.options = options_parse(argc, argv);
     if (daemon.options.background)
         log_use_syslog();
-    environment_clear_gpu_filters();
     setenv("UV_THREADPOOL_SIZE", WORKER_THREADS, 1);
     daemon.loop = uv_default_loop();
     catch_signals(&daemon);
     path_remember_program();
-    orphans_adopt(daemon.loop);
+    helper_prepare(daemon.loop);
     if (daemon.options.parent)
         watch_parent(&daemon);
 

@@ -2,7 +2,6 @@ libdaemon_a_SOURCES += \
 	daemon/sources/alarms.c daemon/sources/alarms.h \
 	daemon/sources/demand.c daemon/sources/demand.h \
 	daemon/sources/drain_meter.c daemon/sources/drain_meter.h \
-	daemon/sources/environment.c daemon/sources/environment.h \
 	daemon/sources/helper.c daemon/sources/helper.h \
 	daemon/sources/holder_watch.c daemon/sources/holder_watch.h \
 	daemon/sources/job_reader.c daemon/sources/job_reader.h \

@@ -1,12 +1,12 @@
 #include "daemon/sources/helper.h"
 
 #include "base/buffer.h"
+#include "base/list.h"
 #include "daemon/platform.h"
 #include "daemon/sources/orphans.h"
 #include "protocol/codec.h"
 #include "protocol/limits.h"
 #include "protocol/paths.h"
-#include "protocol/probe.h"
 #include "protocol/times.h"
 
 #include <errno.h>
@@ -26,7 +26,7 @@ struct helper_run {
     uv_timer_t deadline;
     int open_handles;
     int spawn_error;
-    bool stays, reported;
+    bool stays, replied, may_open_gpus;
     int64_t timeout_ms;
     int64_t slept_ms; /* the machine's total, when the deadline was set */
     char *path;
@@ -65,7 +65,7 @@ static void deliver(struct helper_run *run, cJSON *reply)
 {
     struct helper *helper = run->helper;
     struct arena arena = {0};
-    run->reported = true;
+    run->replied = true;
     if (helper)
         helper->ended(helper, reply ? codec_decode(&arena, helper->schema, reply) : NULL);
     arena_free(&arena);
@@ -92,8 +92,10 @@ static void on_closed(uv_handle_t *handle)
 
 static void finish(struct helper_run *run, cJSON *reply, bool postponed)
 {
-    last_ended_ms = steady_clock_ms();
-    running_count--;
+    if (run->may_open_gpus) {
+        last_ended_ms = steady_clock_ms();
+        running_count--;
+    }
     uv_close((uv_handle_t *)&run->process, on_closed);
     uv_close((uv_handle_t *)&run->pipe, on_closed);
     uv_close((uv_handle_t *)&run->deadline, on_closed);
@@ -115,7 +117,7 @@ static void read_the_rest(struct helper_run *run)
         buffer_add(&run->output, chunk, (size_t)count);
 }
 
-/* NULL, and `fault` says why, unless the text is a whole report. */
+/* NULL, and `fault` says why, unless the text is a whole reply. */
 static cJSON *parse_reply(const char *text, size_t length, const char **fault)
 {
     *fault = "it has no status";
@@ -142,7 +144,7 @@ static bool take_lines(struct helper_run *run)
 {
     bool any = false;
     size_t length;
-    for (const char *line; run->stays && run->helper && !run->reported &&
+    for (const char *line; run->stays && run->helper && !run->replied &&
                            (line = buffer_take_line(&run->output, &length));
          any = true) {
         const char *fault;
@@ -183,7 +185,7 @@ static void on_exited(uv_process_t *process, int64_t exit_status, int signal_num
     take_lines(run);
     kill_group(run);
     orphans_kill();
-    finish(run, run->reported ? NULL : reply_of_exit(run, exit_status, signal_number),
+    finish(run, run->replied ? NULL : reply_of_exit(run, exit_status, signal_number),
            exit_status == EXIT_POSTPONED);
 }
 
@@ -233,7 +235,7 @@ static void on_output(uv_stream_t *pipe, ssize_t count, const uv_buf_t *buffer)
     }
     buffer_add(&run->output, buffer->base, (size_t)count);
     take_lines(run);
-    if (run->output.length > REPLY_LIMIT && !run->reported)
+    if (run->output.length > REPLY_LIMIT && !run->replied)
         give_up(run, failure(RUNTIME_FAILED, "the probe's report is longer than %zu MiB",
                              REPLY_LIMIT / MIB));
 }
@@ -279,12 +281,13 @@ void helper_start(struct helper *helper, uv_loop_t *loop, const char *program,
 {
     struct helper_run *run = xcalloc(1, sizeof *run);
     *run = (struct helper_run){.helper = helper,
-                               .path = path_helper(program),
+                               .path = *program == '/' ? xstrdup(program) : path_helper(program),
+                               .may_open_gpus = !helper->opens_no_gpu,
                                .stays = helper->heard != NULL,
                                .timeout_ms = timeout_ms,
                                .open_handles = 3};
     helper->run = run;
-    running_count++;
+    running_count += run->may_open_gpus;
     helper->postponed = false;
     uv_pipe_init(loop, &run->pipe, 0);
     uv_timer_init(loop, &run->deadline);
@@ -316,4 +319,99 @@ void helper_abandon(struct helper *helper)
     run->helper = NULL;
     if (!run->spawn_error)
         kill_group(run);
+}
+
+/* It lives on the stack of the thread that waits for it. */
+struct script_call {
+    struct list link;
+    struct helper helper;
+    const char *script;
+    int64_t timeout_ms;
+    struct arena *arena;
+    const struct probe_outcome *reply;
+    uv_sem_t replied;
+};
+
+/* The calls that the loop has yet to start. */
+static struct {
+    uv_async_t wake_loop;
+    uv_mutex_t mutex;
+    struct list waiting;
+} scripts;
+
+/* One that outlives SIGKILL is not waited for, and is reaped whenever it ends. */
+static void on_script_ended(struct helper *helper, void *reply)
+{
+    struct script_call *call = CONTAINER(helper, struct script_call, helper);
+    call->reply = COPY(call->arena, probe_outcome, reply);
+    helper_abandon(helper);
+    uv_sem_post(&call->replied);
+}
+
+static void start_scripts(uv_async_t *handle)
+{
+    uv_mutex_lock(&scripts.mutex);
+    list_each (link, &scripts.waiting) {
+        struct script_call *call = CONTAINER(link, struct script_call, link);
+        list_remove(link);
+        helper_start(&call->helper, handle->loop, "/bin/sh",
+                     (const char *[]){"-c", call->script, NULL}, call->timeout_ms);
+    }
+    uv_mutex_unlock(&scripts.mutex);
+}
+
+const struct probe_outcome *helper_run_script(struct arena *arena, const char *script,
+                                              int64_t timeout_ms)
+{
+    struct script_call call = {
+        .helper = {.schema = &probe_outcome_schema, .ended = on_script_ended, .opens_no_gpu = true},
+        .script = script,
+        .timeout_ms = timeout_ms,
+        .arena = arena,
+    };
+    uv_sem_init(&call.replied, 0);
+    uv_mutex_lock(&scripts.mutex);
+    list_append(&scripts.waiting, &call.link);
+    uv_mutex_unlock(&scripts.mutex);
+    uv_async_send(&scripts.wake_loop);
+    uv_sem_wait(&call.replied);
+    uv_sem_destroy(&call.replied);
+    return call.reply;
+}
+
+/* Whatever would hide a GPU from a helper. */
+static void clear_gpu_filters(void)
+{
+    static const char *const names[] = {
+        "CUDA_VISIBLE_DEVICES",
+        "CUDA_DEVICE_ORDER",
+        "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE",
+        "HIP_VISIBLE_DEVICES",
+        "ROCR_VISIBLE_DEVICES",
+        "GPU_DEVICE_ORDINAL",
+        "ZE_AFFINITY_MASK",
+        "ONEAPI_DEVICE_SELECTOR",
+        "DRI_PRIME",
+        "LIBGL_ALWAYS_SOFTWARE",
+        "GALLIUM_DRIVER",
+        "MESA_LOADER_DRIVER_OVERRIDE",
+        "MESA_VK_DEVICE_SELECT",
+        "MESA_VK_DEVICE_SELECT_FORCE_DEFAULT_DEVICE",
+        "__NV_PRIME_RENDER_OFFLOAD",
+        "__NV_PRIME_RENDER_OFFLOAD_PROVIDER",
+        "__GLX_VENDOR_LIBRARY_NAME",
+        "__VK_LAYER_NV_optimus",
+    };
+    for (size_t i = 0; i < COUNT(names); i++)
+        unsetenv(names[i]);
+}
+
+void helper_prepare(uv_loop_t *loop)
+{
+    clear_gpu_filters();
+    orphans_adopt(loop);
+    list_init(&scripts.waiting);
+    uv_mutex_init(&scripts.mutex);
+    uv_async_init(loop, &scripts.wake_loop, start_scripts);
+    uv_unref((uv_handle_t *)&scripts.wake_loop);
 }

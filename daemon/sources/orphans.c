@@ -3,6 +3,7 @@
 #include "protocol/os.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 
 /* Adoption is a property of the whole process. */
 static bool adopting;
+static uv_signal_t child_ended;
 static uv_timer_t timer;
 static uint64_t pause_ms;
 
@@ -22,12 +24,6 @@ static bool has_only_own_descendants(void)
            errno == ECHILD;
 }
 
-void orphans_adopt(uv_loop_t *loop)
-{
-    adopting = has_only_own_descendants() && os_adopt_orphans();
-    uv_timer_init(loop, &timer);
-}
-
 static void clear_if_helper(uv_handle_t *handle, void *context)
 {
     pid_t *pid = context;
@@ -35,19 +31,44 @@ static void clear_if_helper(uv_handle_t *handle, void *context)
         *pid = 0;
 }
 
-/* Each helper leads a session, so a child in our own session is one that we started ourselves. */
-static bool is_no_orphan(pid_t pid)
+static bool is_helper(pid_t pid)
 {
-    if (getsid(pid) == getsid(0))
-        return true;
     uv_walk(timer.loop, clear_if_helper, &pid);
     return !pid;
+}
+
+/* libuv must reap a helper itself. The dead behind one get their turn in orphans_kill. */
+static void reap_the_dead(void)
+{
+    for (;;) {
+        siginfo_t child = {0};
+        if (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) < 0 || !child.si_pid ||
+            is_helper(child.si_pid) || waitpid(child.si_pid, NULL, WNOHANG) <= 0)
+            return;
+    }
+}
+
+static void on_child_ended(uv_signal_t *handle, int signal_number)
+{
+    (void)handle;
+    (void)signal_number;
+    reap_the_dead();
+}
+
+void orphans_adopt(uv_loop_t *loop)
+{
+    adopting = has_only_own_descendants() && os_adopt_orphans();
+    uv_timer_init(loop, &timer);
+    uv_signal_init(loop, &child_ended);
+    uv_signal_start(&child_ended, on_child_ended, SIGCHLD);
+    uv_unref((uv_handle_t *)&child_ended);
+    reap_the_dead();
 }
 
 /* The children of an orphan come to us only once it has died, so this takes several rounds. */
 static void kill_round(uv_timer_t *handle)
 {
-    if (!os_kill_children(is_no_orphan))
+    if (!os_kill_children(is_helper))
         return;
     uv_timer_start(handle, kill_round, pause_ms, 0);
     if (pause_ms < LONGEST_PAUSE_MS)
@@ -56,6 +77,7 @@ static void kill_round(uv_timer_t *handle)
 
 void orphans_kill(void)
 {
+    reap_the_dead();
     pause_ms = FIRST_PAUSE_MS;
     uv_timer_stop(&timer);
     if (adopting)

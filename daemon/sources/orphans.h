@@ -1,4 +1,7 @@
-/* Ends the processes that a helper's driver leaves behind, even those that left its session. */
+/*
+ * The children that we did not start. Those that a helper's driver leaves behind are ended, even if
+ * they left its session, and every one is reaped.
+ */
 #pragma once
 
 #include <uv.h>

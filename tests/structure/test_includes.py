@@ -11,8 +11,9 @@ pytestmark = pytest.mark.source
 
 SHARED = {"base", "protocol", "reasons"}
 SNAPSHOT = {"daemon/capture/snapshot.h"}
-BELOW_PLATFORM = SHARED | SNAPSHOT | {"daemon/platform.h", "daemon/load.h"}
-BELOW_SOURCES = SHARED | SNAPSHOT | {"daemon/core", "daemon/capture", "daemon/platform.h"}
+HELPER = {"daemon/sources/helper.h"}
+BELOW_PLATFORM = SHARED | SNAPSHOT | HELPER | {"daemon/platform.h", "daemon/load.h"}
+BELOW_SOURCES = SHARED | SNAPSHOT | HELPER | {"daemon/core", "daemon/capture", "daemon/platform.h"}
 BELOW_SERVER = BELOW_SOURCES | {"daemon/history", "daemon/sources", "daemon/pipeline.h"}
 CLIENT_LAYERS = ["terminal", "platform", "connection", "choose", "arguments",
                  "doctor events bench environment", "metrics", "render", "commands top"]
@@ -27,6 +28,7 @@ MAY_INCLUDE = {
     "daemon/platform.h": SHARED,
     "daemon/load.h": SHARED,
     "daemon/capture/snapshot.h": SHARED,
+    "daemon/sources/helper.h": SHARED,
     "daemon/linux": BELOW_PLATFORM,
     "daemon/darwin": BELOW_PLATFORM,
     "daemon/capture": SHARED | SNAPSHOT | {"daemon/core", "daemon/history", "daemon/platform.h"},
@@ -98,3 +100,10 @@ def test_the_core_does_not_mention_cjson_or_get_it_through_a_header():
     assert core and with_cjson
     assert [file for file in core
             if "cJSON" in TEXTS[file] or with_all_it_includes(file) & with_cjson] == []
+
+
+def test_the_daemon_starts_processes_in_one_place():
+    starts = re.compile(r"\b(v?fork|popen|system|posix_spawnp?|uv_spawn)\(")
+    assert [file for file, text in TEXTS.items()
+            if file.startswith(("daemon/", "base/")) and starts.search(text)] == [
+                "daemon/sources/helper.c"]

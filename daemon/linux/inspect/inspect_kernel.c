@@ -3,35 +3,32 @@
 #include "daemon/linux/files.h"
 #include "daemon/linux/parse.h"
 #include "daemon/linux/power/mux.h"
+#include "daemon/sources/helper.h"
 #include "protocol/limits.h"
 #include "protocol/vendors.h"
 
-#include <poll.h>
-#include <stdio.h>
 #include <string.h>
 
 #define UDEV_RULES "/etc/udev/rules.d"
+#define MODINFO_TIMEOUT_MS 2000
 
-/* The module may be compressed, and Debian renames it. It prints nothing if it cannot tell. */
-#define MODINFO                                                                                    \
-    "PATH=$PATH:/usr/sbin:/sbin; exec timeout -s KILL 2 sh -c 'modinfo -F version nvidia || "      \
-    "modinfo -F version nvidia-current || { [ $? -gt 125 ] || echo none; }' 2>/dev/null"
-#define MODINFO_WAIT_MS 2500 /* for one that hangs in the kernel, and so outlives the signal */
+/* The module may be compressed, and Debian renames it. A status over 125 is not modinfo's own. */
+static const char modinfo_script[] =
+    "PATH=$PATH:/usr/sbin:/sbin\n"
+    "if v=$(modinfo -F version nvidia || modinfo -F version nvidia-current); then\n"
+    "    printf '{\"status\": \"ok\", \"version\": \"%s\"}' \"${v%%[!0-9A-Za-z._+-]*}\" >&3\n"
+    "elif [ $? -le 125 ]; then\n"
+    "    echo '{\"status\": \"absent\"}' >&3\n"
+    "fi";
 
 static void ask_modinfo(struct arena *arena, struct inspection *found)
 {
-    char line[64] = "";
-    FILE *output = popen(MODINFO, "re"); /* NOLINT(cert-env33-c): the command is a constant */
-    if (output) {
-        struct pollfd answer = {fileno(output), .events = POLLIN};
-        if (poll(&answer, 1, MODINFO_WAIT_MS) <= 0 || !fgets(line, sizeof line, output))
-            *line = '\0';
-        pclose(output);
-    }
-    const char *version = text_trim(line);
-    found->modinfo_failed = !*version;
-    if (*version && !text_equal(version, "none"))
-        found->nvidia_installed = arena_text(arena, version);
+    const struct probe_outcome *reply =
+        helper_run_script(arena, modinfo_script, MODINFO_TIMEOUT_MS);
+    if (reply->status == RUNTIME_OK && reply->version && *reply->version)
+        found->nvidia_installed = reply->version;
+    else
+        found->modinfo_failed = reply->status != RUNTIME_ABSENT;
 }
 
 /* The closed module taints the kernel as proprietary. */

@@ -126,6 +126,10 @@ def test_after_an_upgrade_the_daemon_runs_its_own_prefixs_helpers(server, prefix
     assert prefix.words("ran")
 
 
+def are_reaped(pids):
+    return not any(Path(f"/proc/{pid}").exists() for pid in pids)
+
+
 # Each leaves the session, and has a child of its own that does so too.
 DETACHED = """setsid sh -c 'setsid sleep 600 & echo $$ $! >>children; wait' 3>&- &
 until [ -s children ]; do sleep 0.01; done"""
@@ -144,7 +148,7 @@ def test_detached_children_end_with_their_probe(server, prefix, start, fault, co
     server.vendors.cuda(server.chips, fault=fault)
     start(server, "--probe-timeout", "1s" if fault == "hang" else "1h", probed=False)
     first = until(lambda: prefix.words("children"))[:2]
-    until(lambda: not any(Path(f"/proc/{pid}").exists() for pid in first))
+    until(lambda: are_reaped(first))
 
 
 @needs_child_lists
@@ -159,11 +163,12 @@ def test_detached_children_do_not_outlive_the_daemon(server, prefix, start, numb
     until(lambda: not any(map(is_alive, prefix.words("children"))))
 
 
-def test_a_child_that_the_daemon_inherited_is_left_alone(server, prefix, start):
+def test_a_child_that_the_daemon_inherited_is_left_alone_and_then_reaped(server, prefix, start):
     program = prefix.folder / "bin/whichgpud"
     program.unlink()
     program.write_text(f'#!/bin/sh\n(until [ -e {prefix.file("gate")} ]; do sleep 0.01; done\n'
-                       f'echo x >{prefix.file("survived")}) &\nexec {BUILD}/bin/whichgpud "$@"\n')
+                       f'echo x >{prefix.file("survived")}) &\necho $! >{prefix.file("child")}\n'
+                       f'exec {BUILD}/bin/whichgpud "$@"\n')
     program.chmod(0o755)
     server.vendors.cuda(server.chips)
     try:
@@ -171,3 +176,26 @@ def test_a_child_that_the_daemon_inherited_is_left_alone(server, prefix, start):
     finally:
         prefix.file("gate").touch()
     until(lambda: prefix.words("survived"))
+    until(lambda: are_reaped(prefix.words("child")))
+
+
+@needs_child_lists
+def test_an_orphan_that_ends_while_its_probe_runs_is_reaped(server, prefix, start):
+    prefix.before_probe("(sh -c 'until [ -e gate ]; do sleep 0.01; done' & echo $! >pid)\n"
+                        "mv pid orphan")
+    server.vendors.cuda(server.chips, fault="hang")
+    start(server, "--probe-timeout", "1h", probed=False).call("status")
+    orphan = until(lambda: prefix.words("orphan"))
+    prefix.file("gate").touch()
+    until(lambda: are_reaped(orphan))
+
+
+@needs_child_lists
+def test_a_modinfo_that_hangs_is_killed_and_reaped_with_its_children(machine, start):
+    machine.add_gpu("0000:01:00.0", "10de:2330")
+    pids = machine.path("/modinfo-pids")
+    machine.write("/bin/modinfo", f"#!/bin/sh\nsleep 600 &\necho $PPID $$ $! >{pids}\nwait")
+    machine.path("/bin/modinfo").chmod(0o755)
+    assert start(machine).call("inspect")["modinfo_failed"]
+    assert len(pids.read_text().split()) == 3
+    until(lambda: are_reaped(pids.read_text().split()))
