@@ -54,8 +54,8 @@ static char *header_fault(struct recording_reader *reader, const char *path)
 
     char *error = format_too_new(&recording_format, header, path);
     if (!error && !format_is_known(&recording_format, header))
-        error = xasprintf("%s: line %zu: %s, where a recording or a report has its header", path,
-                          reader->line_number, header ? "other JSON" : fault);
+        error = xasprintf("%s: line %zu: %s, where a recording or a bug report has its header",
+                          path, reader->line_number, header ? "other JSON" : fault);
     cJSON_Delete(header);
     return error;
 }
@@ -94,7 +94,7 @@ static const char *line_fault(const struct recorded *line, double earliest_ms, b
     if (fact->type == FACT_SCAN)
         return scan_fault(&fact->scan);
     if (first)
-        return "the first report must be a scan";
+        return "the first line after the header must be a scan";
     if (fact->type == FACT_HOLDERS)
         return holders_fault(&fact->holders.table);
     if (fact->type == FACT_RESUME && !(fact->resume.from && fact->resume.to))

@@ -1,4 +1,4 @@
-/* Recordings: a header, then reports with times, one to a line. docs/storage.md has the format. */
+/* Recordings: a header, then facts with times. docs/contributing/storage.md has the format. */
 #pragma once
 
 #include "base/buffer.h"
@@ -35,9 +35,3 @@ struct recording_reader recording_open(const char *text, size_t length);
 
 /* NULL at the end. */
 const struct recorded *recording_next(struct recording_reader *reader, struct arena *arena);
-
-/*
- * Takes out of a report whatever tells whose machine it is. `aliases`, an array, remembers the
- * UUIDs seen, so that one device keeps one alias throughout.
- */
-void recording_scrub(cJSON *value, cJSON *aliases);

@@ -33,7 +33,12 @@ void bug_report_gather(struct arena *arena, struct gathered_report *gathered,
         if (gpu->live)
             add_figures(arena, &gathered->exported->sample.devices, gpu);
     gathered->state = state;
-    gathered->own_names = anonymize_own_names(arena);
+
+    uv_passwd_t user;
+    if (uv_os_get_passwd(&user) == 0) {
+        gathered->user_name = arena_text(arena, user.username);
+        uv_os_free_passwd(&user);
+    }
 }
 
 void bug_report_answer(const struct gathered_report *gathered, struct call *call)
@@ -47,7 +52,11 @@ void bug_report_answer(const struct gathered_report *gathered, struct call *call
     privacy_disguise_processes(&arena, exported->holders, exported->sample.devices,
                                call->peer->uid);
     cJSON *lines = bug_report_lines(platform_os, &gathered->snapshot, exported, gathered->state);
-    anonymize_lines(lines, gathered->own_names);
+    struct anonymizer anonymizer = {0};
+    anonymizer_add_name(&anonymizer, gathered->user_name);
+    anonymizer_add_own_names(&anonymizer);
+    anonymize(&anonymizer, lines);
+    anonymizer_free(&anonymizer);
 
     const char *text = arena_adopt(&arena, json_print(lines));
     if (strlen(text) > BUG_REPORT_LIMIT_MIB * MIB)

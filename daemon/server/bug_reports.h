@@ -9,11 +9,12 @@ struct gathered_report {
     struct snapshot snapshot;
     struct core_export *exported;
     const struct state *state;
-    struct texts own_names;
+    const char *user_name;
     const char *error;
 };
 
-/* Set `memory` before. It may hang, so it runs on a worker thread. `state` has any new figures. */
+/* Set `exported` before. It may hang, so it runs on a worker thread. `state` has any new figures.
+ */
 void bug_report_gather(struct arena *arena, struct gathered_report *gathered,
                        const struct scan *last_scan, const struct state *state);
 

@@ -1,5 +1,6 @@
 #include "daemon/server/recorders.h"
 
+#include "daemon/capture/anonymize.h"
 #include "daemon/capture/recording.h"
 #include "daemon/server/privacy.h"
 #include "daemon/server/server.h"
@@ -12,14 +13,14 @@ struct recorder {
     struct list link;
     struct peer *peer;
     int64_t started_ms;
-    cJSON *aliases;
+    struct anonymizer anonymizer;
 };
 
 static void end_recorder(struct hold *hold)
 {
     struct recorder *recorder = CONTAINER(hold, struct recorder, hold);
     list_remove(&recorder->link);
-    cJSON_Delete(recorder->aliases);
+    anonymizer_free(&recorder->anonymizer);
     free(recorder);
 }
 
@@ -32,7 +33,7 @@ static void send_fact(struct recorder *recorder, const struct fact *fact, int64_
     shown.fact.holders = privacy_redact_update(&arena, &fact->holders, recorder->peer->uid);
     shown.fact.sample = privacy_redact_sample(&arena, &fact->sample, recorder->peer->uid);
     cJSON *line = ENCODE(recorded, &shown);
-    recording_scrub(line, recorder->aliases);
+    anonymize(&recorder->anonymizer, line);
 
     struct buffer text = {0};
     rpc_notification(&text, "report", line);
@@ -41,7 +42,7 @@ static void send_fact(struct recorder *recorder, const struct fact *fact, int64_
     arena_free(&arena);
 }
 
-/* Each recorder has every report encoded for it alone. */
+/* Each recorder has every fact encoded for it alone. */
 static bool has_too_many(const struct list *recorders, const struct peer *peer)
 {
     size_t count = 0;
@@ -62,7 +63,8 @@ void recorders_add(struct list *recorders, struct call *call, struct facts facts
     *recorder = (struct recorder){.hold.cancel = end_recorder,
                                   .peer = call->peer,
                                   .started_ms = steady_clock_ms(),
-                                  .aliases = cJSON_CreateArray()};
+                                  .anonymizer.cuts_folders = true};
+    anonymizer_add_own_names(&recorder->anonymizer);
     list_append(recorders, &recorder->link);
     peer_hold_lasting(call->peer, &recorder->hold);
     struct file_header header = format_header(&recording_format);

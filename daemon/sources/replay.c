@@ -2,7 +2,6 @@
 
 #include "base/files.h"
 #include "daemon/capture/bug_report.h"
-#include "daemon/capture/report_replay.h"
 #include "protocol/limits.h"
 #include "protocol/times.h"
 
@@ -43,7 +42,7 @@ char *replay_load(struct replay *replay, const char *path)
                                 RECORDING_LIMIT_MIB)
                     : xasprintf("cannot read %s: %s", path, strerror(errno));
     else if (replay->is_report)
-        replay->core = report_replay(replay->text.data, replay->text.length, path, &error);
+        replay->core = bug_report_replay(replay->text.data, replay->text.length, path, &error);
     else
         error = recording_fault(replay->text.data, replay->text.length, path);
     return error;

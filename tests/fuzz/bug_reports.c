@@ -1,16 +1,17 @@
 /* A bug report is refused by name, or else replays to a State, and can be anonymized again. */
 #include "daemon/capture/anonymize.h"
 #include "daemon/capture/bug_report.h"
-#include "daemon/capture/report_replay.h"
 #include "protocol/codec.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/mutate.h"
 
-static void anonymize(const uint8_t *data, size_t size)
+static void anonymize_again(const uint8_t *data, size_t size)
 {
-    const char *name = "ana";
+    struct anonymizer anonymizer = {0};
+    anonymizer_add_name(&anonymizer, "ana");
     cJSON *lines = fuzz_json_lines(data, size);
-    anonymize_lines(lines, (struct texts){&name, .count = 1});
+    anonymize(&anonymizer, lines);
+    anonymizer_free(&anonymizer);
     json_each (line, lines)
         fuzz_insist_printable(line);
     cJSON_Delete(lines);
@@ -18,11 +19,11 @@ static void anonymize(const uint8_t *data, size_t size)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    anonymize(data, size);
+    anonymize_again(data, size);
     if (!bug_report_starts((const char *)data, size))
         return 0;
     char *error = NULL;
-    struct core *core = report_replay((const char *)data, size, "FILE", &error);
+    struct core *core = bug_report_replay((const char *)data, size, "FILE", &error);
     INSIST(core ? !error : text_starts_with(error, "FILE"));
     if (core) {
         cJSON *state = ENCODE(state, core_state(core));

@@ -1,5 +1,6 @@
 /* A recording is refused by name, or else plays to its end and can be recorded again. */
 #include "base/text.h"
+#include "daemon/capture/anonymize.h"
 #include "daemon/capture/recording.h"
 #include "tests/fuzz/exercise.h"
 #include "tests/fuzz/fuzz.h"
@@ -8,19 +9,19 @@
 static void play(const char *text, size_t length)
 {
     struct core *core = core_create(NULL);
-    cJSON *aliases = cJSON_CreateArray();
+    struct anonymizer anonymizer = {.cuts_folders = true};
     struct recording_reader reader = recording_open(text, length);
     struct arena arena = {0};
     for (const struct recorded *line; (line = recording_next(&reader, &arena));
          arena_free(&arena)) {
         cJSON *fact = ENCODE(recorded, line);
         exercise_apply(core, fact);
-        recording_scrub(fact, aliases);
+        anonymize(&anonymizer, fact);
         fuzz_insist_printable(fact);
         cJSON_Delete(fact);
     }
     INSIST(reader.at == reader.end);
-    cJSON_Delete(aliases);
+    anonymizer_free(&anonymizer);
     core_destroy(core);
 }
 

@@ -73,7 +73,7 @@ def with_line(number, line):
     (SHIPPED.partition("\n")[2].encode(), "line 1: other JSON"),
     (SHIPPED.partition("\n")[0].encode(), "before its first scan"),
     (with_line(1, '{"format":"whichgpu recording","version":3}'), "version 3, from a newer"),
-    (with_line(2, '{"at":0,"report":"resume"}'), "line 2: the first report must be a scan"),
+    (with_line(2, '{"at":0,"report":"resume"}'), "line 2: the first line after the header must be a scan"),
     (with_line(3, '{"at":0,"report":"rumour"}'), 'line 3: "report"'),
     (with_line(4, '{"report":"resume"}'), 'line 4: "at"'),
     (with_line(6, '{"at":1,"report":"resume"}'), "line 6: \"at\" is earlier"),
@@ -143,3 +143,17 @@ def test_a_recording_does_not_tell_whose_machine_it_is(laptop, start, play):
         assert secret not in text
     card = play(text.encode())[0].gpu(laptop.discrete)
     assert card["cuda"]["uuid"] == "GPU-" + card["opencl"][0]["uuid"]
+
+
+@pytest.mark.parametrize("library, shown", [
+    ("/usr/local/ana/lib/libx.so", "libx.so"), ("/dev/shm/bo/libx.so", "libx.so"),
+    ("/data/a project/libx.so", "libx.so"), ("../bo/libx.so", "libx.so"),
+    ("/usr/lib/ana/libx.so", "/usr/lib/hidden-1/libx.so"), ("/usr/lib/libx.so", "/usr/lib/libx.so")])
+def test_a_recording_keeps_only_the_systems_folders_and_no_name_in_them(server, new_folder, start,
+                                                                        library, shown):
+    vendors = new_folder()
+    (vendors / "x.icd").write_text(library + "\n")
+    daemon = start(server, env={"OCL_ICD_VENDORS": vendors, "USER": "ana"})
+    text, _ = record(daemon, lambda watcher: watcher.call("refresh"))
+    assert json.loads(text.splitlines()[1])["runtimes"][1]["library"] == shown
+    assert library == shown or library.rpartition("/")[0] not in text

@@ -1,5 +1,6 @@
 """A report replays to the State of its machine, wakes nothing, and tells nothing of its owner."""
 import json
+import re
 import shutil
 import socket
 
@@ -93,7 +94,8 @@ def test_serial_numbers_are_replaced_and_still_agree(machine, start, replayer):
 
 
 @pytest.mark.parametrize("folder, user", [
-    ("home/ana lima/lib", None), ("data/ana-env", "ana"), ("data/nvidia", "nvidia"),
+    ("home/ana lima/lib", None), ("data/ana-env", "ana"), ("data/vendor", "vendor"),
+    ("etc/profiles/per-user/bo/lib", None), ("home/nvidia/lib", "nvidia"),
     (f"mnt/{socket.gethostname()}", None)])
 def test_names_in_paths_are_replaced_and_the_library_is_still_found(
         server, new_folder, start, replayer, folder, user):
@@ -110,6 +112,39 @@ def test_names_in_paths_are_replaced_and_the_library_is_still_found(
     assert state["runtimes"][1]["library"].endswith("/libnvidia-opencl.so.1")
     assert [(gpu["driver"], gpu["supports"]) for gpu in state["gpus"]] \
         == [(gpu["driver"], gpu["supports"]) for gpu in daemon.state()["gpus"]]
+
+
+@pytest.mark.parametrize("env", [
+    dict(USER="ana", XDG_DATA_DIRS="/etc/profiles/per-user/ana/share:/usr/local/ana/share"),
+    dict(XDG_CONFIG_DIRS="/etc/xdg:/etc/profiles/per-user/ana/etc/xdg"),
+    dict(LOGNAME="ana", XDG_DATA_DIRS="/dev/shm/ana/env:/lib/ana:/usr/share/Ana-env"),
+    dict(HOME="/nfs/people/ana"),
+    dict(USER="ana", XDG_DATA_DIRS="/dev/null:ana/share:ana:../ana"),
+    dict(XDG_DATA_DIRS="/run/user/31415/share"),
+], ids=["system-folders", "another-user", "shared-memory", "unusual-home", "relative", "uid"])
+def test_no_variable_gives_the_user_away(laptop, start, env):
+    daemon = start(laptop, env={"VK_DRIVER_FILES": None, **env})
+    assert re.findall(r".*\b(?:ana|31415)\b.*", daemon.run("report").stdout, re.I) == []
+
+
+def test_a_name_in_a_link_or_a_drivers_file_is_replaced_and_the_driver_is_still_found(
+        server, new_folder, start, replayer):
+    server.install_libraries()
+    folder = new_folder()
+    link(folder / "ana/ana-cl.so", server.vendors.opencl("nvidia", server.chips))
+    (folder / "current").symlink_to("ana")
+    (folder / "ana.icd").write_text(f"{folder}/current/ana-cl.so\n")
+    daemon = start(server, env={"OCL_ICD_VENDORS": folder, "USER": "ana"})
+    report = daemon.run("report").stdout
+    assert re.findall(r".*\bana\b.*", report) == []
+    for state in daemon.state(), replayer.json("replay", "-", input=report):
+        assert state["runtimes"][1]["status"] == "ok" and state["gpus"][1]["opencl"]
+
+
+@pytest.mark.parametrize("user", ["nvidia", "laptop", "drm", "i915", "share"])
+def test_a_name_that_the_machine_uses_too_spoils_no_replay(laptop, start, replayer, user):
+    laptop.install_libraries().discrete.keep_awake()
+    round_trip(start(laptop, env={"USER": user}), replayer)
 
 
 def test_files_that_are_forbidden_replay_as_forbidden(laptop, start, replayer):
