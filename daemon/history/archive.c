@@ -9,8 +9,7 @@ static struct archive_request *request_at(struct list *link)
     return CONTAINER(link, struct archive_request, link);
 }
 
-/* The backlog is copied now: by the time that the journal has been read, it may have moved there.
- */
+/* The backlog is copied now: once the journal has been read, it may have moved there. */
 static void prepare(const struct archive *archive, struct reading *reading,
                     const struct archive_request *request)
 {

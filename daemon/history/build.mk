@@ -10,11 +10,6 @@ libdaemon_a_SOURCES += \
 	daemon/history/journal.c daemon/history/journal.h \
 	daemon/history/last_run.c daemon/history/last_run.h \
 	daemon/history/past.c daemon/history/past.h \
-	daemon/history/plain_json.c daemon/history/plain_json.h \
-	daemon/history/spare.c daemon/history/spare.h \
 	daemon/history/store.c daemon/history/store.h \
-	daemon/history/store_open.c \
-	daemon/history/store_parts.h \
-	daemon/history/store_write.c \
 	daemon/history/tally.c daemon/history/tally.h \
 	daemon/history/timeline.c daemon/history/timeline.h

@@ -1,23 +1,25 @@
 #include "daemon/history/cursor.h"
 
 #include "daemon/history/format.h"
-#include "daemon/history/plain_json.h"
+#include "protocol/event.h"
 #include "protocol/times.h"
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define SCAN_BYTES ((off_t)4096) /* few enough to read through, rather than bisect */
 #define WINDOW 6                 /* a line, and those after it that can show its seq to be wrong */
 #define VOTES 3                  /* a search asks this many lines, since one may be damaged */
 #define RECENT_EVENTS 64
+#define SEQ_KEY "\"seq\":"
+#define TYPE_KEY "\"type\":\""
 
 struct slot {
     struct stored_event event;
     char *line;
     size_t capacity;
-    cJSON *parsed; /* if the line is not plain */
-    struct plain_json plain;
+    cJSON *parsed;
 };
 
 struct cursor {
@@ -27,6 +29,7 @@ struct cursor {
     int error;
 
     int64_t since, until;
+    unsigned skipped_types;
     int64_t previous; /* the seq of the last line that was believed */
     struct slot window[WINDOW];
     size_t first, count;
@@ -64,17 +67,37 @@ int cursor_error(const struct cursor *cursor)
     return cursor->error;
 }
 
-static bool parse_line(struct slot *slot, size_t length)
+void cursor_skip_types(struct cursor *cursor, unsigned types)
+{
+    cursor->skipped_types = types & ~BIT(EVENT_UNKNOWN);
+}
+
+/* The seq of a line that is plainly of one of these types, or 0. Parsing takes ten times longer. */
+static int64_t seq_if_of_types(const char *line, unsigned types)
+{
+    const char *seq = types ? strstr(line, SEQ_KEY) : NULL;
+    const char *type = seq ? strstr(seq, TYPE_KEY) : NULL;
+    if (!type)
+        return 0;
+    char name[16] = "";
+    size_t length = strcspn(type += strlen(TYPE_KEY), "\"");
+    memcpy(name, type, length < sizeof name && type[length] ? length : 0);
+    char *end = NULL;
+    int64_t value = strtoll(seq + strlen(SEQ_KEY), &end, 10);
+    bool fits = *end == ',' && value > 0 && value < SEQ_LIMIT;
+    return fits && types & BIT(KEYWORD_FIND(event_type, name)) ? value : 0;
+}
+
+static bool parse_line(struct slot *slot, size_t length, unsigned skipped_types)
 {
     while (length && (slot->line[length - 1] == '\n' || slot->line[length - 1] == '\r'))
         slot->line[--length] = '\0';
-    const cJSON *json = plain_json_parse(&slot->plain, slot->line, length);
-    if (!json) {
-        cJSON_Delete(slot->parsed);
-        json = slot->parsed = json_parse(slot->line, length, NULL);
-    }
-    slot->event = (struct stored_event){format_seq(json), slot->line, length, json};
-    return slot->event.seq > 0 && json_string(json, "type");
+    int64_t skipped = seq_if_of_types(slot->line, skipped_types);
+    cJSON_Delete(slot->parsed);
+    cJSON *json = slot->parsed = skipped ? NULL : json_parse(slot->line, length, NULL);
+    slot->event =
+        (struct stored_event){skipped ? skipped : format_seq(json), slot->line, length, json};
+    return skipped || (slot->event.seq > 0 && json_string(json, "type"));
 }
 
 static bool read_event(struct cursor *cursor, struct slot *slot)
@@ -82,7 +105,7 @@ static bool read_event(struct cursor *cursor, struct slot *slot)
     while (cursor->current < cursor->file_count) {
         FILE *file = cursor->files[cursor->current];
         ssize_t length = getline(&slot->line, &slot->capacity, file);
-        if (length > 0 && parse_line(slot, (size_t)length))
+        if (length > 0 && parse_line(slot, (size_t)length, cursor->skipped_types))
             return true;
         if (ferror(file))
             cursor->error = errno;

@@ -14,7 +14,7 @@ struct stored_event {
     int64_t seq;
     const char *line; /* without its newline */
     size_t length;
-    const cJSON *json;
+    const cJSON *json; /* may be NULL if its type is skipped */
 };
 
 struct cursor *cursor_create(void);
@@ -26,12 +26,14 @@ void cursor_add_file(struct cursor *cursor, FILE *file);
 /* From now on it gives the events with `since` < seq <= `until`. */
 void cursor_seek(struct cursor *cursor, int64_t since, int64_t until);
 
-/* As cursor_seek, but skips most of the events that happened before `time`. Returns the new
- * `since`. */
+/* As cursor_seek, but skips most of the events before `time`. Returns the new `since`. */
 int64_t cursor_seek_time(struct cursor *cursor, int64_t time, int64_t since, int64_t until);
 
 /* From now on it gives the last few events. */
 void cursor_seek_end(struct cursor *cursor);
+
+/* From now on, events of these types (a BIT for each) are given without being parsed. */
+void cursor_skip_types(struct cursor *cursor, unsigned types);
 
 /* Valid until the cursor is next used. NULL at the end. */
 const struct stored_event *cursor_next(struct cursor *cursor);

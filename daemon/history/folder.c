@@ -5,17 +5,22 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #define HANDOVER_MS 2000 /* for a daemon that is on its way out */
-#define MARK_PREFIX "sent-"
 
-void folder_init(struct folder *folder, const char *path)
+void folder_init(struct folder *folder, const char *path, const char *socket)
 {
-    *folder = (struct folder){.path = xstrdup(path), .lock = -1};
+    *folder =
+        (struct folder){.path = xstrdup(path), .marks = xasprintf("%s/sent-", path), .lock = -1};
+    if (socket) {
+        folder->socket_marks = xasprintf("%s.%016" PRIx64 ".sent-", socket, text_hash(path));
+        folder->socket_change = xasprintf("%s.change-%016" PRIx64, socket, text_hash(path));
+    }
     folder->journal.folder = folder->path;
     uv_mutex_init(&folder->mutex);
 }
@@ -28,6 +33,9 @@ void folder_close(struct folder *folder)
         close(folder->lock);
     uv_mutex_destroy(&folder->mutex);
     free(folder->path);
+    free(folder->marks);
+    free(folder->socket_marks);
+    free(folder->socket_change);
     free(folder->cache_fault);
     *folder = (struct folder){0};
 }
@@ -77,34 +85,60 @@ const char *folder_change_path(const struct folder *folder, struct arena *arena,
     return arena_printf(arena, "%s/change.%u", folder->path, index);
 }
 
-/* The mark is an empty file with a seq in its name, because a full disk still has room for that. */
-int64_t folder_read_mark(struct folder *folder)
+bool file_is_ours(const char *path)
 {
-    DIR *entries = opendir(folder->path);
-    if (!entries)
-        return 0;
-    int64_t seq = 0;
-    for (const struct dirent *entry; (entry = readdir(entries));) {
-        bool is_mark = text_starts_with(entry->d_name, MARK_PREFIX);
-        int64_t marked = is_mark ? strtoll(entry->d_name + strlen(MARK_PREFIX), NULL, 10) : 0;
-        seq = marked > seq && marked < SEQ_LIMIT ? marked : seq;
+    struct stat status;
+    return path && lstat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+           status.st_uid == geteuid();
+}
+
+static const char *mark_path(struct arena *arena, const char *marks, int64_t seq)
+{
+    return arena_printf(arena, "%s%" PRId64, marks, seq);
+}
+
+int64_t mark_read(const char *marks)
+{
+    struct arena arena = {0};
+    const char *slash = strrchr(marks, '/');
+    const char *prefix = slash ? slash + 1 : marks;
+    DIR *entries = opendir(arena_printf(&arena, "%.*s.", (int)(prefix - marks), marks));
+    int64_t highest = 0;
+    for (const struct dirent *entry; entries && (entry = readdir(entries));) {
+        bool is_mark = text_starts_with(entry->d_name, prefix);
+        int64_t seq = is_mark ? strtoll(entry->d_name + strlen(prefix), NULL, 10) : 0;
+        if (seq > highest && seq < SEQ_LIMIT && file_is_ours(mark_path(&arena, marks, seq)))
+            highest = seq;
     }
-    closedir(entries);
-    folder->marked = seq > 0;
-    return seq;
+    if (entries)
+        closedir(entries);
+    arena_free(&arena);
+    return highest;
+}
+
+static bool create_empty(const char *path)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    return fd >= 0 && close(fd) == 0;
 }
 
 /* 0 removes it. */
-static void set_mark(struct folder *folder, struct arena *arena, int64_t seq)
+static bool mark_set(const char *marks, int64_t seq)
 {
-    const char *old =
-        arena_printf(arena, "%s/" MARK_PREFIX "%" PRId64, folder->path, folder_read_mark(folder));
-    const char *new = arena_printf(arena, "%s/" MARK_PREFIX "%" PRId64, folder->path, seq);
-    if (!seq)
-        unlink(old);
-    else if (rename(old, new) < 0)
-        file_overwrite(new, "");
-    folder->marked = seq > 0;
+    struct arena arena = {0};
+    const char *old = mark_path(&arena, marks, mark_read(marks));
+    const char *new = mark_path(&arena, marks, seq);
+    bool done =
+        seq ? (file_is_ours(old) && rename(old, new) == 0) || create_empty(new) : unlink(old) == 0;
+    arena_free(&arena);
+    return done;
+}
+
+bool folder_mark_beside_socket(const struct folder *folder, int64_t seq)
+{
+    if (!seq && file_is_ours(folder->socket_change))
+        unlink(folder->socket_change);
+    return folder->socket_marks && mark_set(folder->socket_marks, seq);
 }
 
 static char *write_change(struct folder *folder, struct arena *arena, const char *change)
@@ -132,10 +166,11 @@ struct append_outcome folder_append(struct folder *folder, const struct batch_to
                                      .error = xstrdup(error ? error : change_error)};
     outcome.needs_cache =
         *batch->lines && (change_error || access(folder_cache_path(folder, &arena), F_OK) < 0);
-    if (error && change_error)
-        set_mark(folder, &arena, batch->seq);
-    else if (folder->marked && *batch->lines)
-        set_mark(folder, &arena, 0);
+    bool needs_mark = error && change_error;
+    if (needs_mark || (folder->marked && *batch->lines)) {
+        mark_set(folder->marks, needs_mark ? batch->seq : 0);
+        folder->marked = needs_mark;
+    }
     free(error);
     free(change_error);
     arena_free(&arena);
@@ -160,10 +195,13 @@ char *folder_save(struct folder *folder, const char *cache, bool sync)
     return error;
 }
 
-void folder_remove_changes(const struct folder *folder)
+char *folder_save_at_stop(struct folder *folder, const char *cache)
 {
     struct arena arena = {0};
-    for (unsigned i = 0; i < CHANGE_FILE_COUNT; i++)
+    journal_sync(folder->path);
+    char *error = folder_save(folder, cache, true);
+    for (unsigned i = 0; !error && i < CHANGE_FILE_COUNT; i++)
         unlink(folder_change_path(folder, &arena, i));
     arena_free(&arena);
+    return error;
 }

@@ -12,7 +12,9 @@
 
 struct folder {
     char *path;
-    char *cache_fault; /* why the cache and the change records must not be replaced */
+    char *marks, *socket_marks; /* a mark's path without its seq; the second may be NULL */
+    char *socket_change;        /* where 0.1.0 put a change record in place of that mark, or NULL */
+    char *cache_fault;          /* why the cache and the change records must not be replaced */
 
     uv_mutex_t mutex; /* guards `lock` */
     int lock;
@@ -23,7 +25,8 @@ struct folder {
     bool marked; /* it may have a mark */
 };
 
-void folder_init(struct folder *folder, const char *path);
+/* `socket` may be NULL. */
+void folder_init(struct folder *folder, const char *path, const char *socket);
 void folder_close(struct folder *folder);
 
 /* False if another daemon has it. Any other trouble shows when it is written to. */
@@ -32,8 +35,18 @@ bool folder_lock(struct folder *folder);
 const char *folder_cache_path(const struct folder *folder, struct arena *arena);
 const char *folder_change_path(const struct folder *folder, struct arena *arena, unsigned index);
 
-/* The newest seq that was sent to clients while nothing could be written, or 0. */
-int64_t folder_read_mark(struct folder *folder);
+/*
+ * A mark is an empty file with a seq in its name: events up to there were sent, stored or not. A
+ * full disk still has room for one. While the folder hangs or is read-only, one goes beside the
+ * socket, which is normally in memory. This gives the highest, or 0.
+ */
+int64_t mark_read(const char *marks);
+
+/* A `seq` of 0 removes all that is beside the socket. A third thread may call it. */
+bool folder_mark_beside_socket(const struct folder *folder, int64_t seq);
+
+/* Whether it is a plain file of our user's. Others may be able to write beside the socket. */
+bool file_is_ours(const char *path);
 
 /* The events after `after` up to `seq`. */
 struct batch_to_append {
@@ -53,5 +66,5 @@ struct append_outcome folder_append(struct folder *folder, const struct batch_to
 /* Replaces the cache. With `sync`, it then survives a loss of power. */
 char *folder_save(struct folder *folder, const char *cache, bool sync);
 
-/* For when the cache has everything. */
-void folder_remove_changes(const struct folder *folder);
+/* The same, but syncs the journal too, and removes the change records. */
+char *folder_save_at_stop(struct folder *folder, const char *cache);

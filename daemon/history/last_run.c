@@ -14,9 +14,9 @@
 #define SKIPPED_SEQS 10000
 #define SKIPPED_SEQ_MS (10 * SECOND_MS)
 
-struct findings {
+struct leftovers {
     const struct cache_record *cache; /* with the newest change record applied */
-    bool outlived_power; /* its files were never synced, and the machine has restarted */
+    bool lost_power; /* its files were never synced, and the machine has restarted */
     struct journal_summary journal;
     int64_t mark;
     int read_error;
@@ -39,15 +39,16 @@ static struct cache_file load_cache(struct arena *arena, struct folder *folder)
     return file;
 }
 
-static struct findings find(struct arena *arena, struct folder *folder, const cJSON *spare)
+/* `newest` is a change record from elsewhere, or NULL. */
+static struct leftovers find(struct arena *arena, struct folder *folder, const cJSON *newest)
 {
     struct cache_file cache = load_cache(arena, folder);
-    struct findings found = {.journal = journal_summarise(arena, folder->path),
-                             .mark = folder_read_mark(folder)};
+    struct leftovers found = {.journal = journal_summarise(arena, folder->path),
+                              .mark = mark_read(folder->marks)};
+    folder->marked = found.mark > 0;
     found.read_error = cache.read_error ? cache.read_error : found.journal.read_error;
 
     cJSON *changes = cJSON_CreateArray();
-    const cJSON *newest = spare;
     for (unsigned i = 0; i < CHANGE_FILE_COUNT; i++) {
         struct cache_file change = cache_load(arena, folder_change_path(folder, arena, i), true);
         found.read_error = found.read_error ? found.read_error : change.read_error;
@@ -57,17 +58,17 @@ static struct findings find(struct arena *arena, struct folder *folder, const cJ
         }
     }
     found.cache = cache_decode(arena, cache.json, newest);
-    found.outlived_power = found.cache
-                               ? may_have_lost_power(found.cache) ||
-                                     may_have_lost_power(cache_decode(arena, cache.json, NULL))
-                               : found.journal.modified && found.journal.modified < boot_time_ms();
+    found.lost_power = found.cache
+                           ? may_have_lost_power(found.cache) ||
+                                 may_have_lost_power(cache_decode(arena, cache.json, NULL))
+                           : found.journal.modified && found.journal.modified < boot_time_ms();
     cJSON_Delete(changes);
     cJSON_Delete(cache.json);
     return found;
 }
 
 /* No later line can show the last one's seq to be damaged, but the cache can. */
-static int64_t newest_stored_seq(const struct findings *found)
+static int64_t newest_stored_seq(const struct leftovers *found)
 {
     int64_t seq = found->journal.newest->seq;
     int64_t before = found->journal.before_newest;
@@ -88,7 +89,7 @@ static int64_t skip_ahead(int64_t seq, int64_t seen_ms)
     return (seq + SKIPPED_SEQS + unseen_ms / SKIPPED_SEQ_MS) / 1000 * 1000 + 999;
 }
 
-static void go_on_from(struct last_run *run, const struct findings *found, bool in_doubt)
+static void continue_from(struct last_run *run, const struct leftovers *found)
 {
     const struct cache_record *cache = found->cache;
     const struct event *newest = found->journal.newest;
@@ -107,29 +108,36 @@ static void go_on_from(struct last_run *run, const struct findings *found, bool 
 
     const char *stream = from_cache ? cache->stream : newest->stream;
     bool whole = from_cache || (!cache && !found->journal.torn);
-    if (whole && !in_doubt && found->mark <= run->seq && is_stream_id(stream)) {
+    if (whole && !found->lost_power && found->mark <= run->seq && is_stream_id(stream)) {
         run->stream = stream;
         run->stream_start = cache ? cache->stream_start : 0;
     }
     run->seq = found->mark > run->seq ? found->mark : run->seq;
-    if (in_doubt)
+    if (found->lost_power)
         run->seq = skip_ahead(run->seq, run->seen_ms);
 }
 
-void last_run_read(struct last_run *run, struct folder *folder, const struct cache_file *spare)
+void last_run_read(struct last_run *run, struct folder *folder, bool first)
 {
+    int64_t mark = first && folder->socket_marks ? mark_read(folder->socket_marks) : 0;
     if (!folder_lock(folder)) {
         run->locked_out = true;
         return;
     }
-    struct findings found = find(&run->arena, folder, spare->json);
+    cJSON *change = file_is_ours(folder->socket_change)
+                        ? cache_load(&run->arena, folder->socket_change, true).json
+                        : NULL;
+    struct leftovers found = find(&run->arena, folder, change);
     for (int tries = 1; found.read_error && tries < READ_TRIES; tries++) {
         uv_sleep(RETRY_PAUSE_MS);
-        found = find(&run->arena, folder, spare->json);
+        found = find(&run->arena, folder, change);
     }
+    run->left_beside_socket = mark || change;
+    found.mark = mark > found.mark ? mark : found.mark;
     if (found.read_error)
         run->error = arena_printf(&run->arena, "cannot read the files in %s: %s", folder->path,
                                   strerror(found.read_error));
     else
-        go_on_from(run, &found, found.outlived_power || (spare->damaged && !found.mark));
+        continue_from(run, &found);
+    cJSON_Delete(change);
 }

@@ -16,9 +16,12 @@ struct last_run {
     int64_t seq;        /* no client has seen a higher one */
     const char *stream; /* NULL if it cannot go on */
     int64_t stream_start;
-    bool left_spare;
+    bool left_beside_socket;
     struct events unwritten; /* those that the journal lacks */
 };
 
-/* Locks the folder too, and sets a damaged cache aside. It may block. */
-void last_run_read(struct last_run *run, struct folder *folder, const struct cache_file *spare);
+/*
+ * Locks the folder too, and sets a damaged cache aside. It may block. Only the `first` try looks
+ * beside the socket: later, what is there may be this run's.
+ */
+void last_run_read(struct last_run *run, struct folder *folder, bool first);

@@ -1,14 +1,30 @@
-#include "daemon/history/store_parts.h"
+#include "daemon/history/store.h"
+
+#include "base/log.h"
+#include "protocol/limits.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
-#define EVENT_PATIENCE_MS 2   /* then the spare record is written instead */
-#define CACHE_PATIENCE_MS 500 /* for a commit without events */
-#define RECENT_LIMIT 64       /* events of earlier commits in a change record */
+#define EVENT_WAIT_MS 2               /* for the journal; then a mark is enough to send them */
+#define CACHE_WAIT_MS 500             /* for a commit without events */
+#define RECENT_LIMIT 64               /* events of earlier commits in a change record */
+#define LARGE_CHANGE_BYTES (16 * KIB) /* replacing the cache makes the next records small again */
+#define FIRST_RETRY_MS SECOND_MS
+#define LONGEST_RETRY_MS MINUTE_MS
+
+static void review(void *context);
+static void note_errors(struct store *store);
+
+/* Of the newest event, counting those that are being committed. */
+static int64_t numbered_seq(const struct store *store)
+{
+    return store->seq + (int64_t)store->events.count;
+}
 
 /* The numbering goes on, so that one journal can hold several streams in order. */
-void store_start_stream(struct store *store)
+static void start_stream(struct store *store)
 {
     uint64_t id = uv_hrtime();
     uv_random(NULL, NULL, &id, sizeof id, 0, NULL);
@@ -17,28 +33,194 @@ void store_start_stream(struct store *store)
     store->stream_may_be_stored = false;
 }
 
-int64_t store_numbered_seq(const struct store *store)
+static bool is_awaited(const struct disk_job *job)
 {
-    return store->seq + (int64_t)store->events.count;
+    return job->running && !job->late;
 }
 
-static void on_spare_changed(void *context)
+/* Owns `text`. */
+static void replace_text(char **field, char *text)
 {
-    store_review(context);
+    free(*field);
+    *field = text;
 }
 
-void store_init(struct store *store, uv_loop_t *loop, struct store_calls calls)
+static char *print_cache(struct store *store, uint32_t members)
 {
-    static const struct cache nothing;
-    *store = (struct store){.loop = loop, .calls = calls, .cache = &nothing};
-    store->history_since = store->quiet_since = wall_clock_ms();
-    uv_timer_init(loop, &store->patience);
-    store->patience.data = store;
-    store_init_loader(store);
-    store_init_writers(store);
-    spare_init(&store->spare, loop, on_spare_changed, store);
-    store_start_stream(store);
+    array_each (event, store->recent)
+        if (event->seq > store->seq)
+            event->stream = store->stream;
+    return cache_print(&(struct cache_record){.header = format_header(&cache_format),
+                                              .booted_ms = boot_time_ms(),
+                                              .stopped = store->saver.stopped,
+                                              .stream = store->stream,
+                                              .stream_start = store->stream_start,
+                                              .seq = numbered_seq(store),
+                                              .events = store->recent,
+                                              .core = store->cache},
+                       members);
 }
+
+/* The appender */
+
+static void append(void *context)
+{
+    struct store *store = context;
+    struct appender *appender = &store->appender;
+    appender->outcome = folder_append(&store->folder, &appender->batch);
+    free(appender->batch.change);
+    free(appender->batch.lines);
+}
+
+static void start_appending(struct store *store)
+{
+    struct appender *appender = &store->appender;
+    if (!store->opened || !appender->due || appender->job.running)
+        return;
+    appender->due = false;
+    appender->batch = (struct batch_to_append){
+        .change = print_cache(store, store->saver.changed | store->saver.saving),
+        .lines = backlog_print(&store->backlog, store->events),
+        .after = store->seq - store->backlog.count,
+        .seq = numbered_seq(store)};
+    store->saver.due |= strlen(appender->batch.change) > LARGE_CHANGE_BYTES;
+    disk_job_start(&appender->job);
+}
+
+static void on_appended(void *context)
+{
+    struct store *store = context;
+    struct appender *appender = &store->appender;
+    struct append_outcome outcome = appender->outcome;
+    int64_t newer = store->seq - appender->batch.seq;
+    replace_text(&appender->error, outcome.error);
+    store->stream_may_be_stored |= outcome.change_written || outcome.lines_written;
+    store->saver.due |= outcome.needs_cache;
+    if (outcome.lines_written)
+        backlog_keep_newest(&store->backlog, newer > 0 ? newer : 0);
+    if (outcome.lines_written && appender->batch.seq > appender->batch.after)
+        appender->stored_seq = appender->batch.seq;
+    /* It only moves forward: the journal does not know what was dropped from memory. */
+    if (store->folder.journal.since > store->history_since)
+        store->history_since = store->folder.journal.since;
+
+    note_errors(store);
+    review(store);
+}
+
+/* The saver */
+
+static void save(void *context)
+{
+    struct store *store = context;
+    struct saver *saver = &store->saver;
+    saver->outcome = saver->stopped ? folder_save_at_stop(&store->folder, saver->text)
+                                    : folder_save(&store->folder, saver->text, saver->sync);
+    free(saver->text);
+}
+
+static void start_saving(struct store *store)
+{
+    struct saver *saver = &store->saver;
+    if (!store->opened || !saver->due || saver->job.running || store->events.count)
+        return;
+    saver->due = false;
+    saver->saving |= saver->changed;
+    saver->changed = 0;
+    saver->text = print_cache(store, ALL_MEMBERS);
+    disk_job_start(&saver->job);
+}
+
+static void on_saved(void *context)
+{
+    struct store *store = context;
+    struct saver *saver = &store->saver;
+    replace_text(&saver->error, saver->outcome);
+    if (!saver->error) {
+        saver->saving = 0;
+        saver->sync = false;
+        store->stream_may_be_stored = true;
+    }
+    note_errors(store);
+    review(store);
+}
+
+/* The marker */
+
+static void set_mark(void *context)
+{
+    struct store *store = context;
+    struct marker *marker = &store->marker;
+    marker->written = folder_mark_beside_socket(&store->folder, marker->seq);
+}
+
+/* Has the mark moved on if it lacks this commit. Returns whether there is no more to wait for. */
+static bool try_mark(struct store *store)
+{
+    struct marker *marker = &store->marker;
+    if (!marker->job.running && marker->seq < numbered_seq(store)) {
+        marker->seq = numbered_seq(store);
+        disk_job_start(&marker->job);
+    }
+    return !is_awaited(&marker->job);
+}
+
+static void remove_needless_mark(struct store *store)
+{
+    struct marker *marker = &store->marker;
+    if (marker->seq && marker->seq <= store->appender.stored_seq && !marker->job.running) {
+        marker->seq = 0;
+        disk_job_start(&marker->job);
+    }
+}
+
+/* Failures */
+
+static void on_overdue(void *context)
+{
+    struct store *store = context;
+    note_errors(store);
+    review(store);
+}
+
+static void retry(uv_timer_t *timer)
+{
+    struct store *store = timer->data;
+    if (!store->opened && !store->loader.job.running)
+        disk_job_start(&store->loader.job);
+    store->appender.due |= store->appender.error != NULL;
+    store->saver.due |= store->saver.error != NULL;
+    start_appending(store);
+    start_saving(store);
+}
+
+static char *describe_error(const struct store *store)
+{
+    if (store->loader.job.late || store->appender.job.late || store->saver.job.late)
+        return xasprintf("the disk that holds %s does not answer", store->folder.path);
+    if (!store->opened)
+        return xstrdup(store->loader.job.running ? NULL : store->loader.run.error);
+    return xstrdup(store->appender.error ? store->appender.error : store->saver.error);
+}
+
+static void note_errors(struct store *store)
+{
+    char *error = describe_error(store);
+    if (!text_equal(store->error, error))
+        log_notice("%s", error ? error : "history is being stored again");
+    replace_text(&store->error, error);
+
+    uv_handle_t *timer = (uv_handle_t *)&store->retry;
+    if (!error) {
+        store->retry_ms = FIRST_RETRY_MS;
+    } else if (!uv_is_active(timer) && !uv_is_closing(timer)) {
+        uv_timer_start(&store->retry, retry, (uint64_t)store->retry_ms, 0);
+        store->retry_ms =
+            store->retry_ms < LONGEST_RETRY_MS ? 2 * store->retry_ms : store->retry_ms;
+    }
+}
+
+/* Commits */
 
 /* A change record is enough for events, but after a resume the cache's boot time may be wrong. */
 static bool calls_for_cache(struct events events)
@@ -80,71 +262,58 @@ static void add_to_backlog(struct store *store)
 
 static void finish_commit(struct store *store, bool written)
 {
-    uv_timer_stop(&store->patience);
+    uv_timer_stop(&store->wait);
     if (!written)
         add_to_backlog(store);
     if (store->events.count)
         store->quiet_since = store->events.items[store->events.count - 1].time;
     store->seq += (int64_t)store->events.count;
     store->events = (struct events){0};
-    store->committing = store->impatient = false;
+    store->committing = store->has_waited = false;
     store->calls.committed(store->calls.context);
     if (!store->committing)
-        store_review(store);
-}
-
-static bool is_awaited(const struct disk_job *job)
-{
-    return job->running && !job->late;
-}
-
-/* Has the spare record written if it lacks this commit. Returns whether it is done with it. */
-static bool try_spare(struct store *store)
-{
-    struct spare *spare = &store->spare;
-    if (!spare->job.running && spare->seq < store_numbered_seq(store))
-        spare_write(spare, store_print_change(store), store_numbered_seq(store));
-    return !is_awaited(&spare->job);
+        review(store);
 }
 
 static void review_events(struct store *store)
 {
     const struct appender *appender = &store->appender;
-    const struct spare *spare = &store->spare;
+    const struct marker *marker = &store->marker;
     if (is_awaited(&appender->job)) {
-        if (store->impatient && try_spare(store) && !spare->job.running && spare->written)
+        if (store->has_waited && try_mark(store) && !marker->job.running && marker->written)
             finish_commit(store, false);
     } else if (store->opened && !appender->job.running &&
                (appender->outcome.lines_written || appender->outcome.change_written)) {
         finish_commit(store, appender->outcome.lines_written);
     } else {
-        /* The state folder does not have these events, and a later run may find no trace of them.
-         */
+        /* The state folder lacks these events, and a later run may find no trace of them. */
         if (store->stream_may_be_stored)
-            store_start_stream(store);
-        if (try_spare(store))
+            start_stream(store);
+        if (try_mark(store))
             finish_commit(store, false);
     }
 }
 
-void store_review(struct store *store)
+/* Starts the writes that are due, and ends a commit that may end. */
+static void review(void *context)
 {
-    store_append(store);
-    store_save(store);
+    struct store *store = context;
+    start_appending(store);
+    start_saving(store);
     bool writing = is_awaited(&store->appender.job) || is_awaited(&store->saver.job);
     if (store->events.count)
         review_events(store);
-    else if (store->committing && (!writing || store->impatient))
+    else if (store->committing && (!writing || store->has_waited))
         finish_commit(store, true);
-    else if (store->opened && !store->backlog.count)
-        spare_remove(&store->spare);
+    else
+        remove_needless_mark(store);
 }
 
-static void on_impatient(uv_timer_t *timer)
+static void on_waited(uv_timer_t *timer)
 {
     struct store *store = timer->data;
-    store->impatient = true;
-    store_review(store);
+    store->has_waited = true;
+    review(store);
 }
 
 void store_commit(struct store *store, struct events events, const struct cache *saved)
@@ -162,16 +331,125 @@ void store_commit(struct store *store, struct events events, const struct cache 
     }
     remember(store, saved);
     uv_update_time(store->loop);
-    uv_timer_start(&store->patience, on_impatient,
-                   events.count ? EVENT_PATIENCE_MS : CACHE_PATIENCE_MS, 0);
+    uv_timer_start(&store->wait, on_waited, events.count ? EVENT_WAIT_MS : CACHE_WAIT_MS, 0);
     store->appender.due |= events.count > 0;
-    store_review(store);
+    review(store);
 }
 
 void store_hurry(struct store *store)
 {
     if (store->committing && !store->events.count)
         finish_commit(store, true);
+}
+
+/* Starting and stopping */
+
+static void read_folder(void *context)
+{
+    struct store *store = context;
+    struct loader *loader = &store->loader;
+    arena_free(&loader->run.arena);
+    loader->run = (struct last_run){0};
+    last_run_read(&loader->run, &store->folder, !loader->is_retry);
+}
+
+static void start_using(struct store *store, const struct last_run *run)
+{
+    store->opened = store->appender.due = true;
+    /* Or else, after a loss of power, the old cache would say that nothing came after it. */
+    store->saver.sync = run->seen_ms != 0;
+    if (run->history_since)
+        store->history_since = run->history_since;
+}
+
+static void continue_from(struct store *store, const struct last_run *run)
+{
+    store->seq = store->stream_start = run->seq;
+    if (run->stream) {
+        memcpy(store->stream, run->stream, STREAM_ID_SIZE);
+        store->stream_start = run->stream_start;
+        store->stream_may_be_stored = true;
+    }
+    store->marker.seq = run->left_beside_socket ? run->seq : 0;
+    store->recent = run->unwritten;
+    backlog_add(&store->backlog, run->unwritten);
+    start_using(store, run);
+}
+
+static void on_read(void *context)
+{
+    struct store *store = context;
+    struct last_run *run = &store->loader.run;
+    store->loader.is_retry = true;
+    if (!store->loader.too_late)
+        return;
+    if (run->locked_out)
+        run->error = "another daemon has locked the state folder";
+    else if (run->seq > store->seq - store->backlog.count)
+        run->error = "the state folder answered too late to be used; restart the daemon";
+    if (!run->error && !uv_is_closing((uv_handle_t *)&store->retry)) {
+        start_using(store, run);
+        store->calls.opened_late(store->calls.context, run->cache);
+        review(store);
+    }
+    note_errors(store);
+}
+
+void store_init(struct store *store, uv_loop_t *loop, struct store_calls calls)
+{
+    static const struct cache nothing;
+    *store = (struct store){
+        .loop = loop,
+        .calls = calls,
+        .cache = &nothing,
+        .retry_ms = FIRST_RETRY_MS,
+        .loader.job = {read_folder, on_read, on_overdue, .context = store},
+        .appender.job = {append, on_appended, on_overdue, .context = store},
+        .saver.job = {save, on_saved, on_overdue, .context = store},
+        .marker.job = {set_mark, review, review, .context = store},
+    };
+    store->history_since = store->quiet_since = wall_clock_ms();
+    disk_job_init(&store->loader.job, loop);
+    disk_job_init(&store->appender.job, loop);
+    disk_job_init(&store->saver.job, loop);
+    disk_job_init(&store->marker.job, loop);
+    uv_timer_init(loop, &store->wait);
+    uv_timer_init(loop, &store->retry);
+    uv_unref((uv_handle_t *)&store->retry);
+    store->wait.data = store->retry.data = store;
+    start_stream(store);
+}
+
+const struct last_run *store_open(struct store *store, const char *path, const char *socket,
+                                  const bool *cancelled)
+{
+    static const struct last_run unknown;
+    struct loader *loader = &store->loader;
+    folder_init(&store->folder, path, socket);
+    disk_job_start(&loader->job);
+    while (loader->job.running && !loader->job.late && !*cancelled)
+        uv_run(store->loop, UV_RUN_ONCE);
+
+    if (loader->job.running || loader->run.error) {
+        /* The stored seqs are unknown, but all are lower than the time in milliseconds. */
+        store->seq = store->stream_start = wall_clock_ms();
+        loader->too_late = true;
+        note_errors(store);
+        return &unknown;
+    }
+    if (loader->run.locked_out) {
+        folder_close(&store->folder);
+        return NULL;
+    }
+    continue_from(store, &loader->run);
+    return &loader->run;
+}
+
+void store_do_without(struct store *store, const char *why)
+{
+    log_notice("%s", why);
+    free(store->error);
+    store->error = xstrdup(why);
 }
 
 static bool await_writers(struct store *store)
@@ -183,17 +461,17 @@ bool store_stop(struct store *store, const struct cache *saved)
 {
     uv_close((uv_handle_t *)&store->retry, NULL);
     store->appender.due = store->backlog.count > 0;
-    store_append(store);
+    start_appending(store);
     if (await_writers(store) && saved && store->opened) {
         remember(store, saved);
-        store->saver.sync = store->saver.stopped = true;
-        store_save(store);
+        store->saver.stopped = true;
+        start_saving(store);
         await_writers(store);
     }
-    disk_job_await(&store->spare.job);
-    uv_close((uv_handle_t *)&store->patience, NULL);
+    disk_job_await(&store->marker.job);
+    uv_close((uv_handle_t *)&store->wait, NULL);
     struct disk_job *jobs[] = {&store->loader.job, &store->appender.job, &store->saver.job,
-                               &store->spare.job};
+                               &store->marker.job};
     bool stuck = false;
     for (size_t i = 0; i < COUNT(jobs); i++) {
         stuck |= jobs[i]->running;
@@ -205,7 +483,6 @@ bool store_stop(struct store *store, const struct cache *saved)
 void store_free(struct store *store)
 {
     folder_close(&store->folder);
-    free(store->spare.path);
     buffer_free(&store->backlog.lines);
     arena_free(&store->arena);
     arena_free(&store->loader.run.arena);

@@ -8,12 +8,11 @@
 #include "daemon/history/backlog.h"
 #include "daemon/history/disk_job.h"
 #include "daemon/history/last_run.h"
-#include "daemon/history/spare.h"
 #include "protocol/times.h"
 
 struct store_calls {
     void (*committed)(void *context);
-    /* The folder could not be read at the start, and now has been. `knowledge` may be NULL. */
+    /* The folder could not be read at the start, and now has been. `cache` may be NULL. */
     void (*opened_late)(void *context, const struct cache *cache);
     void *context;
 };
@@ -21,9 +20,9 @@ struct store_calls {
 /* Reads the folder. */
 struct loader {
     struct disk_job job;
-    bool has_read_spare; /* which is done once: later it may be this run's */
+    bool is_retry;
     struct last_run run;
-    bool missed; /* the daemon has started without it */
+    bool too_late; /* the daemon has started without it */
 };
 
 /* Writes a change record, and appends to the journal. */
@@ -32,6 +31,7 @@ struct appender {
     bool due;
     struct batch_to_append batch;
     struct append_outcome outcome;
+    int64_t stored_seq; /* the newest that this run has put in the journal */
     char *error;
 };
 
@@ -39,8 +39,15 @@ struct appender {
 struct saver {
     struct disk_job job;
     bool due, sync, stopped;
-    uint32_t changed, saving; /* members of the knowledge that the cache may lack */
+    uint32_t changed, saving; /* members of the cache that its file may lack */
     char *text, *outcome, *error;
+};
+
+/* Moves the mark beside the socket, for events that cannot wait for the state folder. */
+struct marker {
+    struct disk_job job;
+    int64_t seq; /* 0 for no mark */
+    bool written;
 };
 
 struct store {
@@ -58,9 +65,9 @@ struct store {
 
     struct store_calls calls;
     bool stream_may_be_stored;
-    bool committing, impatient;
+    bool committing, has_waited;
     struct events events; /* being committed */
-    uv_timer_t patience, retry;
+    uv_timer_t wait, retry;
     int64_t retry_ms;
 
     /* What is to be saved. */
@@ -68,10 +75,10 @@ struct store {
     const struct cache *cache;
     struct events recent;
 
-    struct spare spare;
     struct loader loader;
     struct appender appender;
     struct saver saver;
+    struct marker marker;
 };
 
 void store_init(struct store *store, uv_loop_t *loop, struct store_calls calls);

@@ -61,7 +61,10 @@ static const void *read_page(struct reading *reading, struct cursor *cursor)
          sent < PAGE_BYTES && read < READ_BYTES && (stored = cursor_next(cursor));) {
         int64_t time = query->from ? stored_event_time(stored) : 0;
         struct page_item item = {stored->seq, .too_old = time && time < query->from};
-        if (!item.too_old && query->types & type_bit(json_string(stored->json, "type")))
+        if (!item.too_old)
+            cursor_skip_types(cursor, ~query->types);
+        const char *type = json_string(stored->json, "type");
+        if (!item.too_old && type && query->types & type_bit(type))
             item.line = line_for(reading, stored);
         *array_add(&reading->arena, &page->items) = item;
         sent += item.line ? stored->length : 0;

@@ -21,9 +21,6 @@ endif
 endif
 
 if HAVE_CMOCKA
-check_PROGRAMS += tests/daemon/history/plain_json_test
-TESTS += tests/daemon/history/plain_json_test
-tests_daemon_history_plain_json_test_LDADD = libdaemon.a $(LDADD) $(CMOCKA_LIBS)
 check_PROGRAMS += tests/daemon/history/timeline_test
 TESTS += tests/daemon/history/timeline_test
 tests_daemon_history_timeline_test_LDADD = libdaemon.a libcore.a $(LDADD) $(CMOCKA_LIBS)

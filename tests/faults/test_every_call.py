@@ -119,7 +119,8 @@ class Rig:
         assert len({(event["stream"], event["seq"]) for event in stored}) == len(stored)
 
     def is_stored(self, call):
-        return str(self.daemon.state_dir) in call or f"{self.daemon.socket}.change" in call
+        return (str(self.daemon.state_dir) in call or f"{self.daemon.socket}.change" in call
+                or ".sent-" in call or call.endswith(f"{self.daemon.folder}/."))
 
     def is_scanned(self, call):
         """The rest is the daemon's own set-up, without which it rightly refuses to start."""

@@ -74,9 +74,13 @@ def seqs(events):
     return [event["seq"] for event in events]
 
 
+def marks_beside_socket(daemon):
+    return list(daemon.folder.glob("socket.*.sent-*"))
+
+
 def settled(daemon):
     """Waits until the journal has every event, which a slow disk may get after the clients."""
     newest = f'"seq":{daemon.state()["seq"]},'
     until(lambda: newest in (daemon.state_dir / "history.jsonl").read_text()
-          and not list(daemon.folder.glob("socket.change-" + "?" * 16)))
+          and not marks_beside_socket(daemon))
     return daemon

@@ -42,6 +42,16 @@ def test_a_damaged_seq_loses_only_its_event(daemon, changes):
             assert seqs(events) == [seq for seq in kept[:-2] if seq > since and seq % 2 == 0]
 
 
+@pytest.mark.parametrize("cut", ['"seq":12,', '"type":"sl', '"type":"sleep",'])
+def test_a_torn_copy_of_a_line_hides_its_event_from_no_filter(daemon, cut):
+    line = (daemon.state_dir / "history.old.jsonl").read_text().splitlines()[12]
+    damage(daemon, line, line[:line.index(cut) + len(cut)] + "\n" + line)
+    daemon.start()
+    for type, first in ("sleep", 2), ("wake", 1):
+        page = daemon.call("history", types=[type])
+        assert (seqs(page["events"]), page["gaps"]) == (list(range(first, COUNT + 1, 2)), [])
+
+
 def test_a_damaged_last_seq_neither_moves_the_numbering_nor_stops_the_journal(laptop, start):
     daemon = start(laptop)
     before = flip(laptop, daemon.subscribe(), times=2)

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from harness import until
-from harness.history import flip, history, seqs, settled
+from harness.history import flip, history, marks_beside_socket, seqs, settled
 from stress.obstacles import Hang
 
 pytestmark = pytest.mark.threads
@@ -52,8 +52,8 @@ def test_after_a_full_disk_and_a_restart_the_numbers_rise_and_the_loss_is_a_gap(
     limit_files(settled(daemon), 0)
     flip(laptop, watcher, times=2)
     getattr(daemon, ending)()
-    for spare in daemon.folder.glob("socket.change-*"):
-        spare.unlink()  # as a reboot would
+    for mark in marks_beside_socket(daemon):
+        mark.unlink()  # as a reboot would
 
     assert seqs(flip(laptop, daemon.start().subscribe())) == [8, 9]
     gap = daemon.subscribe(since=4).event()
@@ -62,7 +62,7 @@ def test_after_a_full_disk_and_a_restart_the_numbers_rise_and_the_loss_is_a_gap(
     until(lambda: not list(daemon.state_dir.glob("sent-*")))
 
 
-def test_on_a_read_only_disk_no_seq_is_used_twice_and_no_event_is_lost(laptop, start):
+def test_on_a_read_only_disk_no_seq_is_used_twice_and_the_loss_is_a_gap(laptop, start):
     daemon = start(laptop, unprivileged=True)
     seen = flip(laptop, daemon.subscribe())
     daemon.stop()
@@ -75,8 +75,8 @@ def test_on_a_read_only_disk_no_seq_is_used_twice_and_no_event_is_lost(laptop, s
         daemon.stop()
     for path in paths:
         path.chmod(0o700)
-    stored = [event for event in history(daemon.start()) if event["type"] != "resume"]
-    assert seqs(stored) == seqs(seen) == [1, 2, 4, 5, 7, 8]
+    assert seqs(seen) == [1, 2, 4, 5, 7, 8] and seqs(history(daemon.start())) == [1, 2, 9]
+    assert daemon.call("history")["gaps"] == [{"from": 2, "to": 8}]
 
 
 def test_no_event_waits_for_the_cache_and_a_kill_then_repeats_none(laptop, hang, start):
@@ -88,7 +88,7 @@ def test_no_event_waits_for_the_cache_and_a_kill_then_repeats_none(laptop, hang,
         laptop.discrete.wake()
         events.append(watcher.event("wake"))
         until(lambda: "does not answer" in error_of(daemon))
-        daemon.kill()
+        settled(daemon).kill()
     laptop.discrete.sleep()
     stored = history(daemon.start())[1:]
     assert stored[:3] == events and {event["stream"] for event in stored} == {events[0]["stream"]}
@@ -102,7 +102,7 @@ def test_an_event_does_not_replace_the_cache(laptop, start):
     assert (settled(daemon).state_dir / "cache.json").read_text() == before
 
 
-def test_while_the_folder_hangs_events_go_out_and_a_kill_loses_none(laptop, hang, start):
+def test_while_the_folder_hangs_events_go_out_and_a_kill_leaves_a_gap(laptop, hang, start):
     daemon = start(laptop)
     watcher = daemon.subscribe()
     events = flip(laptop, watcher)
@@ -112,7 +112,32 @@ def test_while_the_folder_hangs_events_go_out_and_a_kill_loses_none(laptop, hang
         page = daemon.call("history")
         assert seqs(page["events"]) == [3, 4, 5, 6] and page["gaps"] == [{"from": 0, "to": 2}]
         daemon.kill()
-    assert seqs(history(daemon.start())) == seqs(events) + [7]
+    assert seqs(history(daemon.start())) == [1, 2, 7]
+    gap = daemon.subscribe(since=4, stream=events[-1]["stream"]).event()
+    assert (gap["type"], gap["from"]) == ("gap", 4)
+    until(lambda: not marks_beside_socket(daemon))
+
+
+def test_the_numbers_rise_through_a_run_that_never_reached_the_folder(laptop, hang, start):
+    daemon = start(laptop)
+    watcher = daemon.subscribe()
+    with hang.on(daemon.state_dir):
+        first = flip(laptop, watcher)[-1]
+        daemon.kill()
+        last = flip(laptop, daemon.start().subscribe())[-1]
+        daemon.kill()
+    assert first["seq"] < last["seq"] == flip(laptop, daemon.start().subscribe())[0]["seq"] - 2
+
+
+def test_when_the_folder_answers_again_the_mark_goes_and_nothing_is_lost(laptop, hang, start):
+    daemon = start(laptop)
+    watcher = daemon.subscribe()
+    with hang.on(daemon.state_dir):
+        events = flip(laptop, watcher)
+        assert [mark.name.rpartition("-")[2] for mark in marks_beside_socket(daemon)] == ["2"]
+    settled(daemon).kill()
+    stored = history(daemon.start())
+    assert stored[:2] == events and seqs(stored) == [1, 2, 3]
 
 
 def test_a_folder_that_hangs_at_the_start_is_taken_up_when_it_answers(laptop, hang, start):
@@ -176,8 +201,8 @@ def test_after_a_loss_of_power_the_numbers_skip_all_that_may_have_been_sent(lapt
     synced = shutil.copytree(settled(daemon).state_dir, daemon.folder / "synced")
     last = flip(laptop, watcher, times=2)[-1]
     daemon.kill()
-    for spare in daemon.folder.glob("socket.change-*"):
-        spare.unlink()
+    for mark in marks_beside_socket(daemon):
+        mark.unlink()
     shutil.rmtree(daemon.state_dir)
     path = synced.rename(daemon.state_dir) / "cache.json"
     cache = json.loads(path.read_text())

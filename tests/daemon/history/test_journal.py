@@ -9,7 +9,7 @@ import threading
 import pytest
 
 from harness import WHICHGPUD, until
-from harness.history import flip, history, seqs, settled, write_journal
+from harness.history import flip, history, marks_beside_socket, seqs, settled, write_journal
 
 
 @pytest.mark.threads
@@ -80,7 +80,7 @@ def test_a_backlog_far_past_the_unread_limit_waits_for_its_reader(laptop, new_da
 def test_an_incomplete_last_line_is_restored_from_the_cache(laptop, start):
     daemon = start(laptop)
     before = flip(laptop, daemon.subscribe())
-    daemon.kill()
+    settled(daemon).kill()
     journal = daemon.state_dir / "history.jsonl"
     os.truncate(journal, journal.stat().st_size - 40)
     after = history(daemon.start())
@@ -169,11 +169,15 @@ def test_an_idle_daemon_writes_nothing(server, start):
     assert files() == before
 
 
-def test_many_kills_lose_and_repeat_nothing_that_a_subscriber_saw(laptop, new_daemon):
+def test_many_kills_repeat_nothing_and_lose_only_what_a_slow_disk_lacked(laptop, new_daemon):
     kills = 40 if b"libasan" in WHICHGPUD.read_bytes() else 200  # a sanitizer makes starting slow
     chance, seen, done = random.Random(1), [], threading.Event()
+    unstored = set()  # the seqs that were sent, and that only a mark had at a kill
     daemon = new_daemon(laptop)
     stream = daemon.start("--interval", "1ms").state()["stream"]
+
+    def newest():
+        return seen[-1]["seq"] if seen else 0
 
     def keep_changing():
         while not done.wait(0.001):
@@ -183,20 +187,33 @@ def test_many_kills_lose_and_repeat_nothing_that_a_subscriber_saw(laptop, new_da
     changer.start()
     try:
         for _ in range(kills):
-            with daemon.subscribe(validate=False, since=len(seen), stream=stream) as watcher:
-                while len(seen) < watcher.state["seq"] + chance.randrange(2):
+            with daemon.subscribe(validate=False, since=newest(), stream=stream) as watcher:
+                while newest() < watcher.state["seq"] + chance.randrange(2):
                     seen.append(watcher.event())
                 done.wait(chance.uniform(0, 0.01))  # only varies the moment of the kill
                 daemon.kill()
                 while message := watcher.receive():
                     seen.append(message["params"])
-            daemon.start(probed=False)
+            marked = [int(mark.name.rpartition("-")[2]) for mark in marks_beside_socket(daemon)]
+            journal = (daemon.state_dir / "history.jsonl").read_text()
+            lacked = {seq for seq in range(watcher.state["seq"], max(marked, default=0) + 1)
+                      if f'"seq":{seq},' not in journal}
+            unstored |= lacked
+            state = daemon.start(probed=False).state()
+            assert lacked or state["stream"] == stream
+            stream = state["stream"]
     finally:
         done.set()
         changer.join()
 
-    assert seqs(seen) == list(range(1, len(seen) + 1))
-    assert history(daemon)[:len(seen)] == seen
+    def kept(events):
+        return [{**event, "stream": None} for event in events
+                if event["seq"] not in unstored and event["seq"] <= newest()]
+
+    assert seqs(seen) == sorted(set(seqs(seen)))
+    assert seqs(kept(seen)) == sorted(set(range(1, newest() + 1)) - unstored)
+    assert kept(history(daemon)) == kept(seen)
     powers = [event for event in seen if event["type"] == "power"]
     assert len(powers) > kills // 4
-    assert all(one["to"] == other["from"] for one, other in zip(powers, powers[1:]))
+    assert all(one["to"] == other["from"] for one, other in zip(powers, powers[1:])
+               if unstored.isdisjoint(range(one["seq"], other["seq"])))
