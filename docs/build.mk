@@ -23,6 +23,6 @@ nobase_dist_doc_DATA = \
 	docs/contributing/linux.md \
 	docs/contributing/macos.md \
 	docs/contributing/model.md \
-	docs/contributing/reports.md \
+	docs/contributing/facts.md \
 	docs/contributing/storage.md \
 	docs/contributing/testing.md

@@ -22,7 +22,7 @@ extern struct opencl_device {
 
 #define CL_REQUIRE(function, ...) driver_require(#function, function(__VA_ARGS__))
 
-/* Everything known of a device, as docs/contributing/reports.md gives it. */
+/* Everything known of a device, as docs/contributing/facts.md gives it. */
 struct probed_device opencl_describe(struct opencl_device device);
 
 /* A platform's text property; NULL if it does not report it. */

@@ -10,5 +10,5 @@
 extern PFN_vkGetInstanceProcAddr vulkan_find_function;
 #define VULKAN(instance, function) ((PFN_##function)vulkan_find_function(instance, #function))
 
-/* Everything known of a device, as docs/contributing/reports.md gives it. */
+/* Everything known of a device, as docs/contributing/facts.md gives it. */
 struct probed_device vulkan_describe(VkInstance instance, VkPhysicalDevice device);

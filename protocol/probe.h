@@ -1,4 +1,4 @@
-/* What the helper programs report. docs/reports.md explains each member. */
+/* What the helper programs answer. docs/contributing/facts.md explains each member. */
 #pragma once
 
 #include "protocol/state.h"

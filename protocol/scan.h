@@ -1,4 +1,4 @@
-/* What the platform code found in one look at the machine. docs/reports.md explains each member. */
+/* What the platform code found in one scan. docs/contributing/facts.md explains each member. */
 #pragma once
 
 #include "protocol/holders.h"
