@@ -151,14 +151,28 @@ bool holder_is_cuda_program(const struct holder *holder)
     return !holder->role && holder_has_file(holder, NVIDIA_UVM_FILE);
 }
 
-bool holder_runs_elsewhere(const struct holder *holder, struct holder_list processes)
+static int compare_pids(const void *a, const void *b)
 {
-    if (holder->job != NO || !holder_is_cuda_program(holder) || holder->memory_bytes.known)
-        return false;
-    array_each (other, processes)
-        if (other->pid == holder->pid && other->job == YES)
-            return true;
-    return false;
+    int64_t left = *(const int64_t *)a;
+    int64_t right = *(const int64_t *)b;
+    return (left > right) - (left < right);
+}
+
+struct holder_list holders_without_other_cards_jobs(struct arena *arena, struct holder_list holders)
+{
+    int64_t *jobs = arena_alloc(arena, (holders.count + 1) * sizeof *jobs);
+    size_t count = 0;
+    array_each (holder, holders)
+        if (holder->job == YES)
+            jobs[count++] = holder->pid;
+    qsort(jobs, count, sizeof *jobs, compare_pids);
+
+    struct holder_list kept = {0};
+    array_each (holder, holders)
+        if (holder->job != NO || !holder_is_cuda_program(holder) || holder->memory_bytes.known ||
+            !bsearch(&holder->pid, jobs, count, sizeof *jobs, compare_pids))
+            *array_add(arena, &kept) = *holder;
+    return kept;
 }
 
 bool holder_has_compute_file(const struct holder *holder)

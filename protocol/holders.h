@@ -127,8 +127,9 @@ bool holder_has_file(const struct holder *holder, const char *prefix);
 /* Whether it holds /dev/nvidia-uvm, and has no role: nvidia-persistenced may hold that too. */
 bool holder_is_cuda_program(const struct holder *holder);
 
-/* Whether it is a job on another card, and has this one open only because CUDA opens them all. */
-bool holder_runs_elsewhere(const struct holder *holder, struct holder_list processes);
+/* All but the jobs of other cards, which have a card open only because CUDA opens them all. */
+struct holder_list holders_without_other_cards_jobs(struct arena *arena,
+                                                    struct holder_list holders);
 
 /* Whether it holds /dev/nvidia-uvm or /dev/kfd, as a CUDA or ROCm program does. */
 bool holder_has_compute_file(const struct holder *holder);

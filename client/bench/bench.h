@@ -2,7 +2,6 @@
 #pragma once
 
 #include "client/choose/comparison.h"
-#include "protocol/holders.h"
 #include "protocol/state.h"
 
 struct job {
@@ -25,9 +24,6 @@ bool plan_needs_wake(struct arena *arena, const struct state *state, const char 
 
 /* API_UNKNOWN means through every API. */
 struct plan plan_create(struct allocation allocation, enum api api, const char *selector);
-
-/* Whether other programs use a GPU, from the results of `who` and `live`. Either may be NULL. */
-enum tristate busy_judge(const char *id, const struct holders *holders, const struct state *live);
 
 struct helper_options {
     int64_t duration_ms; /* to spend measuring */

@@ -1,5 +1,4 @@
 libclient_a_SOURCES += \
 	client/bench/bench.h \
-	client/bench/busy.c \
 	client/bench/helper.c \
 	client/bench/plan.c

@@ -15,9 +15,9 @@ static struct number count_jobs(const struct candidate *candidate)
     const struct partition *partition = sampled_partition(candidate);
     if (partition && partition->jobs.known)
         return partition->jobs;
-    if (gpu->state == STATE_ASLEEP)
-        return number_of(0);
-    return gpu->jobs.known || !gpu->busy ? gpu->jobs : number_of(gpu->busy == YES);
+    if (gpu->busy == UNKNOWN)
+        return (struct number){0};
+    return number_of(gpu->busy == YES ? number_or(gpu->jobs, 1) : 0);
 }
 
 static size_t count_claims(struct arena *arena, const struct candidate *candidate,
@@ -43,9 +43,8 @@ static double free_memory(const struct candidate *candidate)
     if (!candidate->logical.partition && gpu->live && gpu->live->memory_free_bytes.known)
         return gpu->live->memory_free_bytes.value;
     bool is_unused = candidate->jobs.known && candidate->jobs.value == 0;
-    bool may_sleep = gpu->can_sleep || gpu->sleep_allowed == YES;
     bool has_own_memory = kind_is_discrete(gpu->kind) || gpu->shared_memory_bytes.known;
-    return is_unused && may_sleep && has_own_memory && total > 0 ? total : NAN;
+    return is_unused && gpu->may_sleep == YES && has_own_memory && total > 0 ? total : NAN;
 }
 
 static const char *describe_use(struct arena *arena, const struct candidate *candidate)
@@ -105,9 +104,9 @@ static bool may_become_known(const struct comparison *comparison, const struct c
 {
     if (candidate->gpu->withheld)
         return false;
-    if (driver_is(candidate->gpu->driver, "nvidia"))
+    if (gpu_has_nvml(candidate->gpu))
         return comparison->allocation.state->sampler.status != RUNTIME_ABSENT;
-    return number_or(candidate->jobs, 1) > 0;
+    return candidate->gpu->driver && number_or(candidate->jobs, 1) > 0;
 }
 
 void usage_judge(struct comparison *comparison, const struct claims *claims,

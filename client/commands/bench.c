@@ -56,10 +56,9 @@ static enum tristate ask_if_busy(const struct arguments *arguments, const struct
     if (!connection)
         return UNKNOWN;
     const struct holders *holders = TRY_ASK(arguments->arena, connection, holders, "who", NULL);
-    enum tristate busy = busy_judge(gpu->id, holders, NULL);
-    if (busy != NO)
-        busy = busy_judge(gpu->id, holders,
-                          TRY_ASK(arguments->arena, connection, state, "live", NULL));
+    const struct state *state = TRY_ASK(arguments->arena, connection, state, "jobs", NULL);
+    const struct gpu *now = state ? state_gpu(state, gpu->id) : NULL;
+    enum tristate busy = now ? now->busy : UNKNOWN;
     connection_close(connection);
     if (busy == YES)
         busy_warn(gpu, holders);

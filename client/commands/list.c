@@ -15,7 +15,7 @@ struct listing {
 static bool has_unsampled(const struct state *state, struct gpus gpus)
 {
     array_each (gpu, gpus)
-        if ((gpu->can_sleep || gpu->sleep_allowed == YES) && gpu->usable && !gpu->live &&
+        if (gpu->may_sleep == YES && gpu->usable && !gpu->live &&
             (!gpu_has_nvml(gpu) || state->sampler.status == RUNTIME_DEFERRED))
             return true;
     return false;
@@ -31,14 +31,14 @@ static struct listing gather(const struct arguments *arguments, struct connectio
                                   live ? ask_live(connection, flag_given(arguments, "--wake"))
                                        : ask_json(connection, "state", params_with("wait", true))};
     listing.state = DECODE(arena, state, listing.reply);
-    if (!live && cards_suit(listing.state) && !listing.state->late) {
+    if (!live && listing.state->machine == MACHINE_SERVER && !listing.state->late) {
         cJSON_Delete(listing.reply);
         if (!for_people)
             ask_jobs(arena, connection, NULL);
         listing.reply = ask_json(connection, for_people ? "live" : "state", NULL);
         listing.state = DECODE(arena, state, listing.reply);
     }
-    listing.is_server = cards_suit(listing.state);
+    listing.is_server = listing.state->machine == MACHINE_SERVER;
     if (for_people && listing.is_server)
         listing.processes = ask_jobs_processes(arena, connection, listing.state);
     return listing;
@@ -83,7 +83,7 @@ void list_bring_up_to_date(const struct arguments *arguments, struct connection 
     struct arena *arena = arguments->arena;
     const struct state *state =
         TRY_ASK(arena, connection, state, "state", params_with("wait", true));
-    if (state && cards_suit(state) && !state->late)
+    if (state && state->machine == MACHINE_SERVER && !state->late)
         TRY_ASK(arena, connection, state, "live", NULL);
 }
 

@@ -24,6 +24,8 @@ static void print_status(const struct status *status)
         property_text("History since", human_local_time(status->history.since).text);
     if (status->history.error)
         property_print("History", YELLOW, "is not being stored: %s", status->history.error);
+    if (status->holders_error)
+        property_print("Holders", YELLOW, "may be noticed late: %s", status->holders_error);
     array_each (probe, status->probes)
         property_print(probe == status->probes.items ? "Probes" : "", PLAIN,
                        "%s: %" PRId64 " run, %" PRId64 " failed", probe->name, probe->runs,

@@ -72,25 +72,23 @@ static struct table *holders_table(const char *id, struct holder_list processes)
     return table;
 }
 
-static void print_gpu(struct arena *arena, const struct gpu *gpu, const struct holders *holders,
-                      const char *name, bool among_others)
+/* `shown` is all of the holders, or those that do not run on another card. */
+static void print_gpu(const struct gpu *gpu, const struct holders *holders,
+                      struct holder_list shown, const char *name)
 {
-    struct holder_list shown = {0};
     size_t elsewhere = 0;
     double unseen = holders->hidden && !name ? number_or(gpu->jobs, 0) : 0;
     array_each (holder, holders->processes) {
-        if (!text_equal(holder->gpu, gpu->id))
-            continue;
-        unseen -= holder->job == YES;
-        if (among_others && holder_runs_elsewhere(holder, holders->processes))
-            elsewhere++;
-        else
-            *array_add(arena, &shown) = *holder;
+        elsewhere += text_equal(holder->gpu, gpu->id);
+        unseen -= text_equal(holder->gpu, gpu->id) && holder->job == YES;
     }
+    array_each (holder, shown)
+        elsewhere -= text_equal(holder->gpu, gpu->id);
+    struct table *table = holders_table(gpu->id, shown);
     print_text(BOLD, "%s", gpu->name);
     print_line(PLAIN, "  %s, %s", gpu->id, or_unknown(KEYWORD(gpu_state, gpu->state)));
-    if (shown.count)
-        table_finish(holders_table(gpu->id, shown));
+    if (table)
+        table_finish(table);
     else if (!elsewhere && unseen <= 0)
         print_line(DIM, "  no %sprocess %sholds it", holders->hidden ? "visible " : "",
                    name ? "of that name " : "");
@@ -111,10 +109,11 @@ static void print_holders(struct arena *arena, struct gpus gpus, const struct ho
     struct holder_list all = holders->processes;
     if (all.count && all.items->gpu_time_ms.known)
         holders_sort_busiest_first(all);
+    struct holder_list shown = of_all ? holders_without_other_cards_jobs(arena, all) : all;
     array_each (gpu, gpus) {
         if (gpu != gpus.items)
             putchar('\n');
-        print_gpu(arena, gpu, holders, name, of_all);
+        print_gpu(gpu, holders, shown, name);
     }
     struct table *unplaced = holders_table(NULL, holders->processes);
     if (unplaced) {
@@ -193,6 +192,9 @@ static int run(const struct arguments *arguments)
         print_holders(arena, gpus, holders, name, !selector);
     if (holders->hidden)
         complain("some processes cannot be seen: other users', or those outside this container");
+    if (holders->error)
+        complain("a program that opens a GPU may be noticed late, or not at all: %s",
+                 holders->error);
     if (status_is_failing(state->sampler.status))
         overview_warn_if_unsampled(state);
     warn_if_replay(state->replay);

@@ -99,6 +99,7 @@ static const struct rule {
     {"vulkan-gpu-missing", SEVERITY_WARNING, GPU, VULKAN, VULKAN, vulkan_gpu_missing},
     {"never-sleeps", SEVERITY_WARNING, GPU, SLEEP, SLEEP, never_sleeps},
     {"reboot-pending", SEVERITY_NOTE, MACHINE, 0, 0, mux_pending},
+    {"holders-not-watched", SEVERITY_WARNING, MACHINE, 0, 0, holders_not_watched},
     {"history-not-stored", SEVERITY_WARNING, MACHINE, 0, 0, history_not_stored},
 };
 

@@ -8,7 +8,7 @@ typedef void rule_check(struct check *check);
 
 /* system.c */
 rule_check no_driver, nouveau_has_no_cuda, update_pending, mux_pending, history_not_stored,
-    scans_late;
+    holders_not_watched, scans_late;
 
 /* health.c */
 rule_check gpu_fault, sampler_failing;

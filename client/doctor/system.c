@@ -114,6 +114,20 @@ void history_not_stored(struct check *check)
         add_step(check, "ls -la %s && df -h %s", folder, folder);
 }
 
+void holders_not_watched(struct check *check)
+{
+    const char *error = check->evidence->status.holders_error;
+    if (!error)
+        return;
+    say(check, "The daemon is not told when a program opens a GPU: %s.", error);
+    say(check, "A job may be noticed late, and a short one not at all.");
+    advise(check, "The daemon keeps trying, and recovers by itself once that ends.");
+    if (!text_contains(error, "inotify"))
+        return;
+    advise(check, "If a limit of inotify was reached, raise it, or end a program that uses it up.");
+    add_step(check, "sysctl fs.inotify");
+}
+
 void scans_late(struct check *check)
 {
     const struct lateness *late = check->state->late;

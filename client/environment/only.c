@@ -60,7 +60,7 @@ static void set_video_drivers(struct environment *environment)
 /* These open a GPU's device file before they obey their variable, which wakes a GPU that sleeps. */
 static void note_wakers(struct environment *environment, const struct gpu *other)
 {
-    bool may_sleep = other->can_sleep || other->sleep_allowed == YES;
+    bool may_sleep = other->may_sleep == YES;
     if (may_sleep && driver_is(other->driver, "nvidia"))
         environment_note_leak(environment, other, "CUDA");
     if (may_sleep && driver_is(other->driver, "amdgpu"))

@@ -115,7 +115,8 @@ void busy_warn(const struct gpu *gpu, const struct holders *holders)
     int count = 0;
 
     array_each (process, processes)
-        if (text_equal(process->gpu, gpu->id) && count++ < MOST_HOLDERS_NAMED)
+        if (process->job == YES && text_equal(process->gpu, gpu->id) &&
+            count++ < MOST_HOLDERS_NAMED)
             buffer_printf(&users, "%s%s (%lld)", users.length ? ", " : " with ",
                           process->name ? process->name : "a process", (long long)process->pid);
     if (count > MOST_HOLDERS_NAMED)

@@ -30,17 +30,6 @@ struct viewpoint {
     struct logical_devices cuda;
 };
 
-bool cards_suit(const struct state *state)
-{
-    bool any_discrete = false;
-    array_each (gpu, state->gpus) {
-        if (gpu->kind == KIND_INTEGRATED || (gpu->kind != KIND_BMC && gpu->displays.count))
-            return false;
-        any_discrete |= kind_is_discrete(gpu->kind);
-    }
-    return any_discrete && state->mode == MODE_HEADLESS;
-}
-
 /* "ana, bo +2": the jobs of users who are not named are counted. NULL if there is no job. */
 static const char *name_users(struct arena *arena, struct holder_list processes,
                               const struct gpu *gpu, const struct partition *partition)

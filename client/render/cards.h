@@ -4,9 +4,6 @@
 #include "protocol/holders.h"
 #include "protocol/state.h"
 
-/* Whether it has discrete GPUs, and no display that any but a management controller drives. */
-bool cards_suit(const struct state *state);
-
 /* The GPUs must have their `live`. With `all_figures`, temperature and power are shown too. */
 void cards_print(struct arena *arena, const struct state *state, struct gpus gpus,
                  struct holder_list processes, bool all_figures);

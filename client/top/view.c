@@ -82,10 +82,7 @@ static void add_process(struct frame *frame, const struct holder *holder)
 /* `rows` includes the headings. */
 static void add_processes(struct frame *frame, const struct holders *holders, size_t rows)
 {
-    struct holder_list sorted = {0};
-    array_each (holder, holders->processes)
-        if (!holder_runs_elsewhere(holder, holders->processes))
-            *array_add(frame->arena, &sorted) = *holder;
+    struct holder_list sorted = holders_without_other_cards_jobs(frame->arena, holders->processes);
     if (rows < 2)
         return;
     if (!sorted.count) {

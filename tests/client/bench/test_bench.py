@@ -106,10 +106,11 @@ def test_a_cpu_is_no_reason_to_wake_a_gpu(laptop, start):
     assert laptop.vendors.log() == []
 
 
-@pytest.mark.parametrize("load, busy", [(97, True), (None, True), (0, False)])
-def test_a_held_gpu_is_busy_unless_known_to_be_idle(server, chips, start, load, busy):
-    server.vendors.nvml([chips[0].with_nvml(utilization_percent=load)])
+@pytest.mark.parametrize("busy", [True, False])
+def test_a_result_is_busy_if_the_gpu_has_a_job(server, chips, start, busy):
     trainer = server.cards[0].hold("trainer")
+    jobs = [{"pid": trainer.pid, "memory_bytes": 1 << 28}] if busy else []
+    server.vendors.nvml([chips[0].with_nvml(processes=jobs, utilization_percent=0), *chips[1:]])
     daemon = start(server)
     output = daemon.run(*QUICKLY, "nvidia")
     assert (f"busy with trainer ({trainer.pid})" in output.stderr) == busy

@@ -234,18 +234,6 @@ TEST(a_benchmark_stays_within_the_allocation_and_the_selector)
     assert_string_equal(cpu.jobs.items[0].gpu->id, "pocl");
 }
 
-TEST(the_load_decides_whether_a_held_gpu_is_busy)
-{
-    struct holder holder = {.gpu = FIRST};
-    struct holders holders = {.processes = {&holder, .count = 1}};
-    struct live idle = {.utilization_percent = number_of(0)};
-    add_nvidia(FIRST, 1000, 8)->live = &idle;
-    assert_int_equal(busy_judge(FIRST, &holders, &state), NO);
-    assert_int_equal(busy_judge(FIRST, &holders, NULL), YES);
-    assert_int_equal(busy_judge(SECOND, &holders, NULL), NO);
-    assert_int_equal(busy_judge(FIRST, NULL, NULL), UNKNOWN);
-}
-
 #define CASE(name) cmocka_unit_test_teardown(name, forget_machine)
 
 int main(void)
@@ -263,7 +251,6 @@ int main(void)
         CASE(shares_follow_speed_and_sum_exactly),
         CASE(a_cpu_that_two_drivers_offer_gets_one_share),
         CASE(a_benchmark_stays_within_the_allocation_and_the_selector),
-        CASE(the_load_decides_whether_a_held_gpu_is_busy),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
