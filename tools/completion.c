@@ -2,7 +2,7 @@
  * The tables of commands and flags in the completion scripts. They only name each value, such as
  * GPU or FILE; a function in each script's template knows what to offer for that name.
  */
-#include "client/arguments/command.h"
+#include "client/arguments/arguments.h"
 #include "protocol/event.h"
 #include "tools/generate.h"
 

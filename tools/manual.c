@@ -1,5 +1,5 @@
 /* The lists of commands and flags in the manuals, as mdoc. */
-#include "client/arguments/command.h"
+#include "client/arguments/arguments.h"
 #include "daemon/flags.h"
 #include "tools/generate.h"
 

@@ -1,8 +1,8 @@
 #include "client/arguments/arguments.h"
 
 #include "base/text.h"
-#include "client/arguments/command.h"
 #include "client/arguments/suggest.h"
+#include "client/terminal/format.h"
 #include "protocol/times.h"
 
 #include <ctype.h>
@@ -112,7 +112,7 @@ struct arguments arguments_parse(int argc, char **argv)
         name_at = find_name(argc, argv, name_at);
     }
 
-    const struct command *command = name_at ? command_named(argv[name_at]) : &list_command;
+    const struct command *command = name_at ? command_named(argv[name_at]) : command_at(0);
     struct arguments arguments = {
         .command = command,
         .command_given = name_at,
@@ -195,4 +195,19 @@ bool number_parse(const char *text, int64_t *number)
         return false;
     *number = value;
     return true;
+}
+
+const struct flag format_flags[] = {
+    {"--format", "TEXT", "print chosen JSON fields, as in '{name} {id}'"},
+    {0},
+};
+
+const char *flag_format(const struct arguments *arguments, const struct schema *schema)
+{
+    const char *template = flag_text(arguments, "--format");
+    flag_excludes(arguments, "--format", (const char *[]){"--json", NULL});
+    char *fault = template ? format_fault(template, schema) : NULL;
+    if (fault)
+        fail(EXIT_USAGE, "--format '%s': %s", template, fault);
+    return template;
 }

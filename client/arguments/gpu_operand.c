@@ -32,13 +32,13 @@ const char *selector_in_job(struct arena *arena, const struct state *state, cons
 {
     if (!selector_needs_probes(selector) || selector_is_uuid(selector))
         return selector;
-    struct reach reach = reach_read(arena, state);
+    struct device_access access = device_access_read(arena, state);
     /* No number is known while CUDA is first probed, and `wait` may go on waiting for one. */
     const struct runtime *cuda = state_cuda(state);
-    if (!reach.withheld.count || (cuda && cuda->status == RUNTIME_PENDING))
+    if (!access.withheld.count || (cuda && cuda->status == RUNTIME_PENDING))
         return selector;
     int64_t index = strtoll(strchr(selector, ':') + 1, NULL, 10);
-    struct logical_devices devices = number_for_cuda(arena, state, reach, false);
+    struct logical_devices devices = number_for_cuda(arena, state, access, false);
     array_each (device, devices)
         if (device->index == index)
             return arena_text(arena, device->gpu->id);

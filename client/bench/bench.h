@@ -1,22 +1,22 @@
-/* The work of `bench`: plans the jobs, and runs each in a helper program. */
+/* The work of `bench`: plans the tasks, and runs each in a helper program. */
 #pragma once
 
 #include "client/choose/comparison.h"
 #include "protocol/state.h"
 
-struct job {
+struct task {
     const struct gpu *gpu;
     bool is_gpu; /* false if `gpu` stands for a runtime's other device, such as a CPU */
     const struct device *device;
     const struct runtime *runtime;
     size_t number, total; /* as in "2 of 3" */
 };
-struct jobs ARRAY_OF(struct job);
+struct tasks ARRAY_OF(struct task);
 
 struct plan {
     struct gpus devices; /* all that a selector can name */
-    struct jobs jobs;
-    struct texts left_out; /* a message for each chosen device that has no job */
+    struct tasks tasks;
+    struct texts left_out; /* a message for each chosen device that has no task */
 };
 
 /* Whether the APIs of a chosen GPU cannot be known without waking it. NULL chooses all. */
@@ -28,11 +28,11 @@ struct plan plan_create(struct allocation allocation, enum api api, const char *
 struct helper_options {
     int64_t duration_ms; /* to spend measuring */
     int64_t timeout_ms;  /* beyond that, before the helper counts as hung */
-    void (*show_progress)(const struct job *job, const char *step);
+    void (*show_progress)(const struct task *task, const char *step);
 };
 
 /* Fills `result` and gives NULL, or gives the reason why there is no result. */
-const char *helper_run(struct arena *arena, const struct job *job, struct helper_options options,
+const char *helper_run(struct arena *arena, const struct task *task, struct helper_options options,
                        struct measurement *result);
 
 /* The SIGINT, SIGTERM or SIGHUP that stopped a helper, or 0. The caller should raise it again. */

@@ -1,4 +1,4 @@
-/* Runs a job in a helper program, so that a driver that crashes or hangs fails only that job. */
+/* Runs a task in a helper program, so that a driver that crashes or hangs fails only that task. */
 #include "client/bench/bench.h"
 
 #include "base/buffer.h"
@@ -24,7 +24,7 @@
 
 struct helper {
     struct arena *arena;
-    const struct job *job;
+    const struct task *task;
     struct helper_options options;
     pid_t pid;
     int output;
@@ -58,11 +58,11 @@ static void handle_stop_signals(void (*handler)(int))
 static void start(struct helper *helper, const char *program)
 {
     char address[PCI_ADDRESS_SIZE];
-    const struct job *job = helper->job;
+    const struct task *task = helper->task;
     struct probed_device target = {
-        *job->device, .pci = pci_address_parse(job->gpu->id, address) ? address : NULL};
+        *task->device, .pci = pci_address_parse(task->gpu->id, address) ? address : NULL};
     const char *argv[] = {
-        program, runtime_library(job->runtime),
+        program, runtime_library(task->runtime),
         arena_adopt(helper->arena, codec_print(&bench_target_schema, &target)),
         arena_printf(helper->arena, "%lldms", (long long)helper->options.duration_ms), NULL};
     helper->pid =
@@ -79,7 +79,7 @@ static void take_lines(struct helper *helper)
         if (reply->outcome.status)
             helper->reply = COPY(helper->arena, bench_progress, reply);
         else if (reply->step)
-            helper->options.show_progress(helper->job, reply->step);
+            helper->options.show_progress(helper->task, reply->step);
         arena_free(&scratch);
         cJSON_Delete(json);
     }
@@ -138,17 +138,17 @@ static const char *supervise(struct helper *helper)
                         WEXITSTATUS(status));
 }
 
-const char *helper_run(struct arena *arena, const struct job *job, struct helper_options options,
+const char *helper_run(struct arena *arena, const struct task *task, struct helper_options options,
                        struct measurement *result)
 {
-    struct helper helper = {arena, job, .options = options};
-    const char *name = apis[job->runtime->api].bench;
+    struct helper helper = {arena, task, .options = options};
+    const char *name = apis[task->runtime->api].bench;
     const char *program = arena_adopt(arena, path_helper(name));
     if (access(program, X_OK) != 0)
         return arena_printf(arena, "cannot run %s: %s", program, strerror(errno));
 
     handle_stop_signals(note_signal);
-    options.show_progress(job, NULL);
+    options.show_progress(task, NULL);
     start(&helper, program);
     const char *error = helper.pid < 0
                             ? arena_printf(arena, "cannot run %s: %s", program, strerror(errno))
@@ -161,10 +161,10 @@ const char *helper_run(struct arena *arena, const struct job *job, struct helper
         return outcome->error ? outcome->error : "the helper gave no reason";
 
     *result = helper.reply->result;
-    result->gpu = job->gpu->id;
-    result->name = job->gpu->name;
-    result->api = job->runtime->api;
-    result->runtime = job->runtime->name;
+    result->gpu = task->gpu->id;
+    result->name = task->gpu->name;
+    result->api = task->runtime->api;
+    result->runtime = task->runtime->name;
     result->time = wall_clock_ms();
     return NULL;
 }

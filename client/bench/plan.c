@@ -24,20 +24,20 @@ bool plan_needs_wake(struct arena *arena, const struct state *state, const char 
     return false;
 }
 
-static void add_jobs_through(struct jobs *jobs, const struct allocation *allocation,
-                             const struct candidate *candidate, enum api api)
+static void add_tasks_through(struct tasks *tasks, const struct allocation *allocation,
+                              const struct candidate *candidate, enum api api)
 {
     array_each (device, candidate->gpu->devices[api])
         array_each (runtime, allocation->state->runtimes)
             if (device->available != NO && !device->ambiguous && runtime->api == api &&
                 (!apis[api].has_drivers || text_equal(runtime->name, device->runtime)))
-                *array_add(allocation->arena, jobs) =
-                    (struct job){candidate->gpu, !candidate->other, device, .runtime = runtime};
+                *array_add(allocation->arena, tasks) =
+                    (struct task){candidate->gpu, !candidate->other, device, .runtime = runtime};
 }
 
 /* Gives the reason if it adds none. */
-static const char *add_jobs(struct jobs *jobs, const struct allocation *allocation,
-                            const struct candidate *candidate, enum api wanted)
+static const char *add_tasks(struct tasks *tasks, const struct allocation *allocation,
+                             const struct candidate *candidate, enum api wanted)
 {
     /* Where the allocation is unclear, the driver itself keeps the helper within it. */
     if (allocation_excludes(allocation, candidate->gpu))
@@ -45,11 +45,11 @@ static const char *add_jobs(struct jobs *jobs, const struct allocation *allocati
     if (!candidate->gpu->usable)
         return "it is not usable; `whichgpu show` says why";
 
-    size_t before = jobs->count;
+    size_t before = tasks->count;
     api_each (api)
         if (apis[api].bench && (!wanted || api == wanted))
-            add_jobs_through(jobs, allocation, candidate, api);
-    if (jobs->count > before)
+            add_tasks_through(tasks, allocation, candidate, api);
+    if (tasks->count > before)
         return NULL;
     if (candidate->opencl && candidate->opencl->ambiguous && wanted != API_CUDA)
         return "OpenCL does not say which of its devices it is; those are measured by their own "
@@ -88,15 +88,15 @@ struct plan plan_create(struct allocation allocation, enum api api, const char *
     array_each (candidate, candidates) {
         const struct gpu *gpu = candidate->gpu;
         const char *reason = array_find(chosen, id, gpu->id)
-                                 ? add_jobs(&plan.jobs, &allocation, candidate, api)
+                                 ? add_tasks(&plan.tasks, &allocation, candidate, api)
                                  : NULL;
         if (reason)
             *array_add(arena, &plan.left_out) =
                 arena_printf(arena, "%s (%s): %s", gpu->name, gpu->id, reason);
     }
-    array_each (job, plan.jobs) {
-        job->number = (size_t)(job - plan.jobs.items) + 1;
-        job->total = plan.jobs.count;
+    array_each (task, plan.tasks) {
+        task->number = (size_t)(task - plan.tasks.items) + 1;
+        task->total = plan.tasks.count;
     }
     return plan;
 }

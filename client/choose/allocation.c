@@ -128,10 +128,10 @@ struct allocation allocation_read(struct arena *arena, const struct state *state
                                   char *(*variable)(const char *name))
 {
     bool by_pci_address = text_equal(variable("CUDA_DEVICE_ORDER"), "PCI_BUS_ID");
-    struct reach reach = reach_read(arena, state);
-    struct logical_devices cuda = number_for_cuda(arena, state, reach, by_pci_address);
-    struct logical_devices rocm = number_for_rocm(arena, state, reach);
-    struct allocation allocation = {arena, state, variable, reach, cuda, rocm};
+    struct device_access access = device_access_read(arena, state);
+    struct logical_devices cuda = number_for_cuda(arena, state, access, by_pci_address);
+    struct logical_devices rocm = number_for_rocm(arena, state, access);
+    struct allocation allocation = {arena, state, variable, access, cuda, rocm};
 
     array_each (device, cuda)
         device->number = device->index;
@@ -196,7 +196,7 @@ struct logical_devices allocation_match(const struct allocation *allocation, con
     } else if (selector_needs_probes(selector)) {
         /* As `list` shows them, whatever CUDA_DEVICE_ORDER says. */
         struct logical_devices usual =
-            number_for_cuda(allocation->arena, allocation->state, allocation->reach, false);
+            number_for_cuda(allocation->arena, allocation->state, allocation->access, false);
         int64_t index = parse_index(NUMBERED_BY_CUDA, strchr(selector, ':') + 1);
         for (size_t i = 0; i < usual.count; i++)
             if (usual.items[i].index == index)

@@ -10,7 +10,7 @@ struct allocation {
     struct arena *arena;
     const struct state *state;
     char *(*variable)(const char *name); /* reads the caller's environment, as getenv does */
-    struct reach reach;
+    struct device_access access;
     struct logical_devices cuda, rocm;
 };
 

@@ -68,11 +68,11 @@ static const char *undecided(struct candidate *candidate, const char *reason)
 
 static const char *why_unusable(const struct allocation *allocation, const struct gpu *gpu)
 {
-    if (reach_excludes(allocation->reach, gpu))
+    if (device_access_excludes(allocation->access, gpu))
         return "this job or container was not given it";
     if (gpu->health == HEALTH_FAILED)
         return arena_printf(allocation->arena, "it has failed: %s", or_unknown(gpu->health_reason));
-    if (reach_can_use(allocation->reach, gpu))
+    if (device_access_can_use(allocation->access, gpu))
         return NULL;
     if (gpu->guest)
         return "it is passed to a virtual machine";
@@ -132,9 +132,9 @@ static const char *check_rocm(const struct allocation *allocation, const struct 
 {
     if (!driver_is(gpu->driver, "amdgpu"))
         return "it has no ROCm, which needs the driver amdgpu";
-    if (allocation->reach.kfd_error)
+    if (allocation->access.kfd_error)
         return arena_printf(allocation->arena, "ROCm cannot open " KFD_FILE ": %s",
-                            strerror(allocation->reach.kfd_error));
+                            strerror(allocation->access.kfd_error));
     if (gpu->rocm.count || gpu->withheld)
         return NULL;
     return gpu->rocm.known ? "it has no ROCm: the kernel's KFD driver does not support it"

@@ -34,7 +34,7 @@ struct candidate {
     const struct measurement *result; /* where `speed` comes from; NULL for an estimate */
     uint64_t items;                   /* its share of a job that is split */
 
-    /* Set by usage_judge. */
+    /* Set by comparison_refuse_busy. */
     struct number jobs;
     size_t claims, holders;
     double free_bytes; /* NAN if unknown */

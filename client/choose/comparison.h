@@ -31,8 +31,8 @@ struct comparison compare_named(struct allocation allocation, struct needs needs
                                 struct named_list named);
 
 /* Refuses those that are too busy. `holders` may be empty. */
-void usage_judge(struct comparison *comparison, const struct claims *claims,
-                 struct holder_list holders);
+void comparison_refuse_busy(struct comparison *comparison, const struct claims *claims,
+                            struct holder_list holders);
 
 /* How many can be chosen together: now, or once other jobs have ended. */
 size_t comparison_count_fitting(const struct comparison *comparison);

@@ -97,13 +97,13 @@ static void add_sampled_partitions(struct arena *arena, struct logical_devices *
 }
 
 struct logical_devices number_for_cuda(struct arena *arena, const struct state *state,
-                                       struct reach reach, bool by_pci_address)
+                                       struct device_access access, bool by_pci_address)
 {
     struct logical_devices devices = {0};
     bool has_gaps = false;
     array_each (gpu, state->gpus) {
-        has_gaps |= gpu_cuda(gpu) && reach_excludes(reach, gpu);
-        if (reach_can_see(reach, gpu) && (gpu->withheld || !is_only_cached(state, gpu)))
+        has_gaps |= gpu_cuda(gpu) && device_access_excludes(access, gpu);
+        if (device_access_can_see(access, gpu) && (gpu->withheld || !is_only_cached(state, gpu)))
             add_cuda_devices(arena, &devices, state, gpu);
     }
     if (by_pci_address || devices.count == 1)
@@ -111,7 +111,7 @@ struct logical_devices number_for_cuda(struct arena *arena, const struct state *
     else if (has_gaps)
         close_gaps(arena, devices);
     array_each (gpu, state->gpus)
-        if (reach_can_see(reach, gpu))
+        if (device_access_can_see(access, gpu))
             add_sampled_partitions(arena, &devices, gpu);
     return devices;
 }
@@ -136,10 +136,11 @@ static const char *unique_uuid(const struct state *state, const struct rocm_devi
 }
 
 static void add_rocm_devices(struct arena *arena, struct logical_devices *devices,
-                             const struct state *state, struct reach reach, const struct gpu *gpu)
+                             const struct state *state, struct device_access access,
+                             const struct gpu *gpu)
 {
     array_each (device, gpu->rocm)
-        if (!texts_contain(reach.withheld, device->device_file))
+        if (!texts_contain(access.withheld, device->device_file))
             *array_add(arena, devices) = (struct logical_device){
                 NUMBERED_BY_ROCM, gpu, .rocm = device, .uuid = unique_uuid(state, device),
                 .index = index_from(device->index)};
@@ -150,13 +151,13 @@ static void add_rocm_devices(struct arena *arena, struct logical_devices *device
 }
 
 struct logical_devices number_for_rocm(struct arena *arena, const struct state *state,
-                                       struct reach reach)
+                                       struct device_access access)
 {
     struct logical_devices devices = {0};
     array_each (gpu, state->gpus)
-        if (driver_is(gpu->driver, "amdgpu") && !reach_excludes(reach, gpu))
-            add_rocm_devices(arena, &devices, state, reach, gpu);
-    if (reach.withheld.count)
+        if (driver_is(gpu->driver, "amdgpu") && !device_access_excludes(access, gpu))
+            add_rocm_devices(arena, &devices, state, access, gpu);
+    if (access.withheld.count)
         close_gaps(arena, devices);
     /* ROCm counts in the order in which the driver bound, and that is usually by address. */
     array_each (device, devices)

@@ -1,7 +1,7 @@
-/* How CUDA and ROCm would number the GPUs in this process's reach, if no variable hid any. */
+/* How CUDA and ROCm would number the GPUs in this process's access, if no variable hid any. */
 #pragma once
 
-#include "client/choose/reach.h"
+#include "client/choose/device_access.h"
 
 enum numbering { NOT_NUMBERED, NUMBERED_BY_CUDA, NUMBERED_BY_ROCM };
 
@@ -25,9 +25,9 @@ struct logical_devices ARRAY_OF(struct logical_device);
 
 /* Both give the devices in the order of their ids. */
 struct logical_devices number_for_cuda(struct arena *arena, const struct state *state,
-                                       struct reach reach, bool by_pci_address);
+                                       struct device_access access, bool by_pci_address);
 struct logical_devices number_for_rocm(struct arena *arena, const struct state *state,
-                                       struct reach reach);
+                                       struct device_access access);
 
 /* A name for it that every process agrees on; NULL if it is a whole GPU. */
 const char *logical_partition_name(struct arena *arena, const struct logical_device *device);

@@ -1,4 +1,3 @@
-#include "client/arguments/format_flag.h"
 #include "client/commands/ask.h"
 #include "client/terminal/output.h"
 

@@ -1,7 +1,7 @@
 /* How commands talk to the daemon. These turn errors from client/connection into exits. */
 #pragma once
 
-#include "client/arguments/command.h"
+#include "client/arguments/arguments.h"
 #include "client/connection/connection.h"
 #include "client/connection/received.h"
 #include "client/connection/sleep_evidence.h"

@@ -1,6 +1,5 @@
 #include "client/commands/ask_events.h"
 
-#include "client/arguments/format_flag.h"
 #include "client/arguments/gpu_operand.h"
 #include "client/arguments/suggest.h"
 

@@ -1,7 +1,7 @@
 #include "client/bench/bench.h"
 #include "client/arguments/gpu_operand.h"
+#include "client/commands/attempt.h"
 #include "client/commands/needs.h"
-#include "client/commands/survey.h"
 #include "client/render/benchmark.h"
 #include "client/terminal/output.h"
 #include "protocol/times.h"
@@ -20,7 +20,7 @@ struct bench {
     const char *not_kept; /* why the daemon lacks some of the results */
 };
 
-static struct jobs plan_jobs(const struct arguments *arguments)
+static struct tasks plan_tasks(const struct arguments *arguments)
 {
     struct arena *arena = arguments->arena;
     const char *selector = selector_checked(arguments->operands[0]);
@@ -38,16 +38,16 @@ static struct jobs plan_jobs(const struct arguments *arguments)
     connection_close(connection);
 
     struct plan plan = plan_create(allocation_read(arena, state, getenv), needs.api, selector);
-    if (selector && !plan.jobs.count && !plan.left_out.count) {
+    if (selector && !plan.tasks.count && !plan.left_out.count) {
         if (text_contains(selector, "cpu") && state_has_deferred(state))
             fail(EXIT_NO, "OpenCL's CPU devices are not known: " WAKE_ADVICE);
         gpus_fail_unmatched(plan.devices, selector);
     }
     array_each (message, plan.left_out)
         complain("left out %s", *message);
-    if (!plan.jobs.count)
+    if (!plan.tasks.count)
         fail(EXIT_NO, "nothing to measure; `whichgpu doctor` may say why");
-    return plan.jobs;
+    return plan.tasks;
 }
 
 static enum tristate ask_if_busy(const struct arguments *arguments, const struct gpu *gpu)
@@ -84,20 +84,20 @@ static void keep(struct bench *bench, const struct measurement *result)
                                              : "the daemon no longer answers";
 }
 
-static void run_job(struct bench *bench, const struct job *job)
+static void run_task(struct bench *bench, const struct task *task)
 {
     struct measurement result = {0};
-    const char *error = helper_run(bench->arguments->arena, job, bench->options, &result);
+    const char *error = helper_run(bench->arguments->arena, task, bench->options, &result);
     progress_clear();
     if (error && !helper_stop_signal())
-        complain("could not measure %s through %s: %s", job->gpu->name,
-                 apis[job->runtime->api].title, error);
+        complain("could not measure %s through %s: %s", task->gpu->name,
+                 apis[task->runtime->api].title, error);
     if (error)
         return;
 
     result.busy = bench->busy;
     *array_add(bench->arguments->arena, &bench->results) = result;
-    if (gpu_cuda(job->gpu) && gpu_cuda(job->gpu)->instances.count)
+    if (gpu_cuda(task->gpu) && gpu_cuda(task->gpu)->instances.count)
         bench->not_kept = "a MIG partition is not its whole GPU";
     else
         keep(bench, &result);
@@ -121,13 +121,13 @@ static int run(const struct arguments *arguments)
     bench.options.duration_ms = flag_duration_ms(arguments, "--duration", USUAL_DURATION_MS);
     bench.options.timeout_ms = flag_duration_ms(arguments, "--timeout", USUAL_TIMEOUT_MS);
 
-    struct jobs jobs = plan_jobs(arguments);
-    for (size_t i = 0; i < jobs.count && !helper_stop_signal(); i++) {
-        const struct job *job = &jobs.items[i];
-        /* Only once for each GPU: before its second job, the load would be that of the first. */
-        if (!i || job[-1].gpu != job->gpu)
-            bench.busy = job->is_gpu ? ask_if_busy(arguments, job->gpu) : UNKNOWN;
-        run_job(&bench, job);
+    struct tasks tasks = plan_tasks(arguments);
+    for (size_t i = 0; i < tasks.count && !helper_stop_signal(); i++) {
+        const struct task *task = &tasks.items[i];
+        /* Only once for each GPU: before its second task, the load would be that of the first. */
+        if (!i || task[-1].gpu != task->gpu)
+            bench.busy = task->is_gpu ? ask_if_busy(arguments, task->gpu) : UNKNOWN;
+        run_task(&bench, task);
     }
     print_results(&bench);
 
@@ -136,7 +136,7 @@ static int run(const struct arguments *arguments)
         output_flush();
         raise(helper_stop_signal());
     }
-    return bench.results.count == jobs.count ? EXIT_YES : EXIT_NO;
+    return bench.results.count == tasks.count ? EXIT_YES : EXIT_NO;
 }
 
 static const struct flag flags[] = {

@@ -2,6 +2,7 @@ libclient_a_SOURCES += \
 	client/commands/active.c \
 	client/commands/ask.c client/commands/ask.h \
 	client/commands/ask_events.c client/commands/ask_events.h \
+	client/commands/attempt.c client/commands/attempt.h \
 	client/commands/bench.c \
 	client/commands/choice.c client/commands/choice.h \
 	client/commands/doctor.c \
@@ -20,7 +21,6 @@ libclient_a_SOURCES += \
 	client/commands/split.c \
 	client/commands/status.c \
 	client/commands/stop.c \
-	client/commands/survey.c client/commands/survey.h \
 	client/commands/table.c \
 	client/commands/top.c \
 	client/commands/wait.c \

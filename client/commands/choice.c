@@ -82,35 +82,35 @@ static void warn_about(const struct state *state, const struct candidate *chosen
 }
 
 /* The user must be told if the choice was made without knowing the jobs and faults. */
-static void warn_if_blind(const struct survey *survey, struct candidates chosen)
+static void warn_if_blind(const struct attempt *attempt, struct candidates chosen)
 {
     bool any_nvml = false;
     array_each (candidate, chosen)
         any_nvml |= gpu_has_nvml(candidate->gpu) && candidate->gpu->state == STATE_AWAKE;
-    if ((chosen.count && survey->sample_is_overdue) ||
-        (any_nvml && status_is_failing(survey->state->sampler.status)))
+    if ((chosen.count && attempt->sample_is_overdue) ||
+        (any_nvml && status_is_failing(attempt->state->sampler.status)))
         complain("jobs and health could not be checked, so the GPU may be in use; see `whichgpu "
                  "doctor`");
 }
 
 /* Counts the claims, chooses and claims, with no other process in between. */
-static struct candidates choose_and_claim(struct survey *survey, enum purpose purpose)
+static struct candidates choose_and_claim(struct attempt *attempt, enum purpose purpose)
 {
-    struct comparison *comparison = &survey->comparison;
+    struct comparison *comparison = &attempt->comparison;
     struct claims claims = claims_open(purpose == TO_RUN ? CLAIMS_TAKE : CLAIMS_READ);
     if (purpose == TO_RUN)
         claims_begin(&claims);
-    usage_judge(comparison, &claims, survey->holders);
+    comparison_refuse_busy(comparison, &claims, attempt->holders);
     struct candidates chosen = {0};
     if (comparison_count_fitting(comparison) >= comparison->wanted)
         chosen = ranking_choose(comparison);
     array_each (candidate, chosen)
         array_each (part, candidate->parts)
             if (purpose == TO_RUN)
-                claims_take(&claims, part->gpu->id, logical_partition_name(survey->arena, part));
+                claims_take(&claims, part->gpu->id, logical_partition_name(attempt->arena, part));
     claims_end(&claims);
 
-    if (chosen.count && claims.error && (purpose == TO_RUN || survey->needs.idle))
+    if (chosen.count && claims.error && (purpose == TO_RUN || attempt->needs.idle))
         complain("claims do not work, so another job may get the same GPU: %s", claims.error);
     if (purpose == TO_RUN && chosen.count)
         free(claims.error);
@@ -138,34 +138,34 @@ static void await_change(int64_t deadline_ms)
 }
 
 /* A job that waits outlasts a restart of the daemon, but does not start one that was stopped. */
-static void take_survey(const struct arguments *arguments, struct survey *survey, bool is_first)
+static void make_attempt(const struct arguments *arguments, struct attempt *attempt, bool is_first)
 {
     struct failure failure = {0};
-    survey->connection = is_first ? daemon_connect(arguments)
-                                  : locate_running(flag_text(arguments, "--socket"), &failure);
+    attempt->connection = is_first ? daemon_connect(arguments)
+                                   : locate_running(flag_text(arguments, "--socket"), &failure);
     free(failure.message);
-    if (!survey->connection) {
-        survey->outcome = DISCONNECTED;
+    if (!attempt->connection) {
+        attempt->outcome = DISCONNECTED;
         return;
     }
-    survey_take(survey);
-    if (is_first && survey->outcome != ARRIVED && survey->outcome != TIMED_OUT)
-        connection_fail(survey->connection, survey->outcome);
-    connection_close(survey->connection);
+    attempt_make(attempt);
+    if (is_first && attempt->outcome != ARRIVED && attempt->outcome != TIMED_OUT)
+        connection_fail(attempt->connection, attempt->outcome);
+    connection_close(attempt->connection);
 }
 
-static void report_waiting(const struct survey *survey, bool timed_out)
+static void say_waiting(const struct attempt *attempt, bool timed_out)
 {
     const char *start = timed_out ? "timed out waiting" : "waiting";
-    if (survey->outcome != ARRIVED) {
+    if (attempt->outcome != ARRIVED) {
         complain("%s for the daemon's answer", start);
         return;
     }
-    if (survey->comparison.wanted == 1)
+    if (attempt->comparison.wanted == 1)
         complain("%s for a GPU:", start);
     else
-        complain("%s for %zu GPUs:", start, survey->comparison.wanted);
-    list_refusals(&survey->comparison, false);
+        complain("%s for %zu GPUs:", start, attempt->comparison.wanted);
+    list_refusals(&attempt->comparison, false);
 }
 
 struct choice choice_make(const struct arguments *arguments, enum purpose purpose)
@@ -174,32 +174,32 @@ struct choice choice_make(const struct arguments *arguments, enum purpose purpos
     int64_t deadline_ms = timeout_ms < 0 ? NO_DEADLINE : steady_clock_ms() + timeout_ms;
     bool waits = timeout_ms >= 0 || flag_given(arguments, "--wait");
     struct choice choice = {.arena = arena_new(arguments->arena, struct arena)};
-    const struct survey blank = {.arena = choice.arena,
-                                 .needs = needs_parse(arguments),
-                                 .selector = flag_text(arguments, "--gpu"),
-                                 .may_wake = purpose == TO_RUN,
-                                 .deadline_ms =
-                                     timeout_ms < 0 ? NO_DEADLINE : deadline_ms + ANSWER_GRACE_MS};
+    const struct attempt blank = {.arena = choice.arena,
+                                  .needs = needs_parse(arguments),
+                                  .selector = flag_text(arguments, "--gpu"),
+                                  .may_wake = purpose == TO_RUN,
+                                  .deadline_ms =
+                                      timeout_ms < 0 ? NO_DEADLINE : deadline_ms + ANSWER_GRACE_MS};
     selectors_split(choice.arena, blank.selector);
 
     bool was_answered = false;
     for (bool is_first = true;; is_first = false) {
-        struct survey survey = blank;
-        survey.may_wake &= is_first;
-        take_survey(arguments, &survey, is_first);
-        bool is_answered = survey.outcome == ARRIVED;
+        struct attempt attempt = blank;
+        attempt.may_wake &= is_first;
+        make_attempt(arguments, &attempt, is_first);
+        bool is_answered = attempt.outcome == ARRIVED;
         if (is_answered) {
-            warn_if_replay(is_first && survey.state->replay);
-            choice.chosen = choose_and_claim(&survey, purpose);
-            choice.comparison = survey.comparison;
-            warn_if_blind(&survey, choice.chosen);
+            warn_if_replay(is_first && attempt.state->replay);
+            choice.chosen = choose_and_claim(&attempt, purpose);
+            choice.comparison = attempt.comparison;
+            warn_if_blind(&attempt, choice.chosen);
             if (choice.chosen.count || !waits ||
                 comparison_count_possible(&choice.comparison) < choice.comparison.wanted)
                 break;
         }
         bool timed_out = steady_clock_ms() >= deadline_ms;
         if (timed_out || is_answered != was_answered)
-            report_waiting(&survey, timed_out);
+            say_waiting(&attempt, timed_out);
         if (timed_out)
             quit(EXIT_NO);
         was_answered = is_answered;

@@ -1,8 +1,8 @@
 /* What pick, run and env share: their flags, choosing, waiting and claiming. */
 #pragma once
 
+#include "client/commands/attempt.h"
 #include "client/commands/needs.h"
-#include "client/commands/survey.h"
 #include "client/environment/environment.h"
 
 extern const struct flag choice_flags[], waiting_flags[];

@@ -1,11 +1,10 @@
 /* whichgpu doctor: gathers the evidence, and prints the findings. */
 #include "client/doctor/doctor.h"
 #include "base/files.h"
-#include "client/arguments/command.h"
+#include "client/arguments/arguments.h"
 #include "client/commands/ask.h"
 #include "client/connection/history_pages.h"
 #include "client/environment/drivers.h"
-#include "client/platform/manifests.h"
 #include "client/terminal/output.h"
 #include "protocol/limits.h"
 #include "protocol/os.h"
@@ -55,8 +54,8 @@ static struct caller describe_caller(struct arena *arena, const char *socket)
         caller.cuda_library = arena_adopt(arena, realpath(path, NULL));
     }
     caller.vulkan_override = vulkan_override_variable();
-    caller.manifests = manifests_read(arena, vulkan_search_path(arena));
-    caller.usual_manifests = manifests_read(arena, vulkan_usual_search_path(arena));
+    caller.manifests = vulkan_manifests_read(arena, vulkan_search_path(arena));
+    caller.usual_manifests = vulkan_manifests_read(arena, vulkan_usual_search_path(arena));
     return caller;
 }
 
@@ -70,7 +69,7 @@ static void add_callers_view(struct arena *arena, struct caller *caller, const s
     array_each (driver, drivers)
         *array_add(arena, &caller->opencl_libraries) = driver->library;
 
-    caller->reach = allocation.reach;
+    caller->access = allocation.access;
     array_each (gpu, state->gpus)
         array_each (file, gpu->device_files)
             if (access(*file, R_OK | W_OK) != 0 && errno == EACCES)

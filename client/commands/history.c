@@ -1,4 +1,3 @@
-#include "client/arguments/format_flag.h"
 #include "client/commands/ask_events.h"
 #include "client/render/event.h"
 #include "client/render/timeline.h"
@@ -13,7 +12,7 @@
 #define WIDENING 8 /* how much further back to look when too few events pass the filter */
 #define GAPS_NAMED 3
 
-struct query {
+struct request {
     struct history_pages range; /* from --since; it is copied to be read */
     struct filter filter;
     const struct state *state;
@@ -59,37 +58,37 @@ static void parse_since(struct arena *arena, struct history_pages *range, const 
     range->from = range->from > 0 ? range->from : 1;
 }
 
-static void resolve_filter(struct query *query, const struct history_pages *range)
+static void resolve_filter(struct request *request, const struct history_pages *range)
 {
-    query->filter.selected = (struct texts){0};
-    filter_resolve(&query->filter, range->connection, query->state, range);
+    request->filter.selected = (struct texts){0};
+    filter_resolve(&request->filter, range->connection, request->state, range);
 }
 
-static struct received *next_event(struct query *query, struct history_pages *pages)
+static struct received *next_event(struct request *request, struct history_pages *pages)
 {
     struct received *past = ask_past_event(pages);
-    while (past && !(filter_passes(&query->filter, past->event) &&
+    while (past && !(filter_passes(&request->filter, past->event) &&
                      (!past->event->time || past->event->time >= pages->from)))
         past = ask_past_event(pages);
     return past;
 }
 
-static int64_t print_all(struct query *query, struct history_pages *pages)
+static int64_t print_all(struct request *request, struct history_pages *pages)
 {
     int64_t printed = 0;
-    resolve_filter(query, pages);
-    for (struct received *past; (past = next_event(query, pages)); printed++)
-        event_print(past, query->filter.known.gpus, query->json, query->template);
+    resolve_filter(request, pages);
+    for (struct received *past; (past = next_event(request, pages)); printed++)
+        event_print(past, request->filter.known.gpus, request->json, request->template);
     return printed;
 }
 
 /* Returns how many events passed the filter. */
-static int64_t keep_newest(struct query *query, struct history_pages *pages, int64_t count,
+static int64_t keep_newest(struct request *request, struct history_pages *pages, int64_t count,
                            cJSON *newest)
 {
     int64_t passed = 0;
-    resolve_filter(query, pages);
-    for (const struct received *past; (past = next_event(query, pages));) {
+    resolve_filter(request, pages);
+    for (const struct received *past; (past = next_event(request, pages));) {
         json_append(newest, json_copy(past->json));
         if (++passed > count)
             cJSON_DeleteItemFromArray(newest, 0);
@@ -98,16 +97,16 @@ static int64_t keep_newest(struct query *query, struct history_pages *pages, int
 }
 
 /* Reads from further and further back, so that the cost does not depend on how much is kept. */
-static int64_t print_newest(struct query *query, struct history_pages *pages, int64_t count)
+static int64_t print_newest(struct request *request, struct history_pages *pages, int64_t count)
 {
     const struct history_pages whole = *pages;
     cJSON *newest = cJSON_CreateArray();
     int64_t passed = 0;
     for (int64_t span = count;; span *= WIDENING) {
-        int64_t since = query->state->seq - span;
+        int64_t since = request->state->seq - span;
         bool is_whole = since <= whole.since || since <= 0;
         pages->since = is_whole ? whole.since : since;
-        passed = keep_newest(query, pages, count, newest);
+        passed = keep_newest(request, pages, count, newest);
         if (is_whole || passed >= count)
             break;
         while (json_first(newest))
@@ -119,27 +118,27 @@ static int64_t print_newest(struct query *query, struct history_pages *pages, in
     array_remove_if(gap, pages->gaps, gap->to < first);
     for (struct received kept = {0}; json_first(newest); received_free(&kept)) {
         received_event(&kept, cJSON_DetachItemFromArray(newest, 0));
-        event_print(&kept, query->filter.known.gpus, query->json, query->template);
+        event_print(&kept, request->filter.known.gpus, request->json, request->template);
     }
     cJSON_Delete(newest);
     return passed;
 }
 
 /* Warns if --since asks for events that are gone. Returns the seq up to which it has said so. */
-static int64_t warn_of_dropped_events(const struct query *query)
+static int64_t warn_of_dropped_events(const struct request *request)
 {
-    struct history_pages pages = {query->range.connection, .since = 0};
+    struct history_pages pages = {request->range.connection, .since = 0};
     const struct received *past = ask_past_event(&pages);
-    int64_t newest = query->state->seq;
+    int64_t newest = request->state->seq;
     int64_t oldest = past ? past->event->seq : newest + 1;
     int64_t time = past ? past->event->time : 0;
     history_pages_free(&pages);
     arena_free(&pages.arena);
 
-    int64_t since = query->range.since;
+    int64_t since = request->range.since;
     if (since > newest)
         complain("there is no event %" PRId64 "; the newest is %" PRId64, since, newest);
-    else if (oldest > 1 && since < oldest - 1 && (!time || time >= query->range.from))
+    else if (oldest > 1 && since < oldest - 1 && (!time || time >= request->range.from))
         complain("the events before %" PRId64 " are no longer kept", oldest);
     return oldest - 1;
 }
@@ -160,31 +159,31 @@ static void warn_of_gaps(struct gaps gaps, int64_t dropped, int64_t newest)
         complain("the history has %zu more gaps", gaps.count - GAPS_NAMED);
 }
 
-static void print_events(struct query *query, int64_t count, int64_t dropped)
+static void print_events(struct request *request, int64_t count, int64_t dropped)
 {
-    struct history_pages pages = query->range;
-    pages.types = query->filter.types;
-    int64_t passed = count < 0 ? print_all(query, &pages) : print_newest(query, &pages, count);
-    warn_of_gaps(pages.gaps, dropped, query->state->seq);
+    struct history_pages pages = request->range;
+    pages.types = request->filter.types;
+    int64_t passed = count < 0 ? print_all(request, &pages) : print_newest(request, &pages, count);
+    warn_of_gaps(pages.gaps, dropped, request->state->seq);
     arena_free(&pages.arena);
-    if (!passed && count && !query->json && !query->template)
+    if (!passed && count && !request->json && !request->template)
         complain("no events");
 }
 
-static void print_timeline(struct arena *arena, struct query *query)
+static void print_timeline(struct arena *arena, struct request *request)
 {
-    cJSON *params = params_from(params_since(query->range.since), query->range.from);
+    cJSON *params = params_from(params_since(request->range.since), request->range.from);
     json_set_number(params, "slices", (double)timeline_width());
-    struct timeline *timeline = ASK(arena, query->range.connection, timeline, "timeline", params);
+    struct timeline *timeline = ASK(arena, request->range.connection, timeline, "timeline", params);
     bool has_removed = false;
     array_each (row, timeline->gpus)
-        has_removed |= !state_gpu(query->state, row->id);
+        has_removed |= !state_gpu(request->state, row->id);
     /* Without a removed GPU in it, the history need not be read again. */
-    resolve_filter(query, has_removed ? &query->range
-                                      : &(struct history_pages){query->range.connection,
-                                                                .since = query->state->seq});
-    array_remove_if(row, timeline->gpus, !filter_includes_gpu(&query->filter, row->id));
-    if (query->json)
+    resolve_filter(request, has_removed ? &request->range
+                                        : &(struct history_pages){request->range.connection,
+                                                                  .since = request->state->seq});
+    array_remove_if(row, timeline->gpus, !filter_includes_gpu(&request->filter, row->id));
+    if (request->json)
         PRINT_JSON(timeline, timeline);
     else
         timeline_print(timeline);
@@ -195,20 +194,20 @@ static void print_timeline(struct arena *arena, struct query *query)
 static int run(const struct arguments *arguments)
 {
     flag_excludes(arguments, "--timeline", (const char *[]){"--type", "--count", "--format", NULL});
-    struct query query = {.json = arguments->json, .template = flag_event_format(arguments)};
+    struct request request = {.json = arguments->json, .template = flag_event_format(arguments)};
     int64_t count = flag_number(arguments, "--count", -1);
-    query.filter = filter_parse(arguments);
-    query.range.since = FROM_THE_START;
-    parse_since(arguments->arena, &query.range, flag_text(arguments, "--since"));
+    request.filter = filter_parse(arguments);
+    request.range.since = FROM_THE_START;
+    parse_since(arguments->arena, &request.range, flag_text(arguments, "--since"));
 
-    struct connection *connection = query.range.connection = daemon_connect(arguments);
-    query.state = ASK(arguments->arena, connection, state, "state", NULL);
-    int64_t dropped = flag_given(arguments, "--since") ? warn_of_dropped_events(&query) : 0;
+    struct connection *connection = request.range.connection = daemon_connect(arguments);
+    request.state = ASK(arguments->arena, connection, state, "state", NULL);
+    int64_t dropped = flag_given(arguments, "--since") ? warn_of_dropped_events(&request) : 0;
     if (flag_given(arguments, "--timeline"))
-        print_timeline(arguments->arena, &query);
+        print_timeline(arguments->arena, &request);
     else
-        print_events(&query, count, dropped);
-    arena_free(&query.filter.known.arena);
+        print_events(&request, count, dropped);
+    arena_free(&request.filter.known.arena);
     connection_close(connection);
     return EXIT_YES;
 }

@@ -1,9 +1,9 @@
 #include "client/commands/list.h"
 
-#include "client/arguments/format_flag.h"
 #include "client/arguments/gpu_operand.h"
 #include "client/render/cards.h"
 #include "client/render/overview.h"
+#include "client/terminal/output.h"
 
 struct listing {
     cJSON *reply;

@@ -1,6 +1,6 @@
 /* whichgpu metrics: Prometheus's text format, on standard output or in a file. */
 #include "base/files.h"
-#include "client/arguments/command.h"
+#include "client/arguments/arguments.h"
 #include "client/commands/ask.h"
 #include "client/metrics/families.h"
 #include "client/platform/claims.h"

@@ -1,7 +1,7 @@
 /* The flags that say what a job needs. */
 #pragma once
 
-#include "client/arguments/command.h"
+#include "client/arguments/arguments.h"
 #include "client/choose/candidate.h"
 
 extern const struct flag needs_flags[];

@@ -1,4 +1,3 @@
-#include "client/arguments/format_flag.h"
 #include "client/commands/ask_events.h"
 #include "client/commands/list.h"
 #include "client/connection/launch.h"

@@ -1,10 +1,10 @@
 #include "base/buffer.h"
-#include "client/arguments/format_flag.h"
 #include "client/arguments/gpu_operand.h"
 #include "client/commands/ask.h"
 #include "client/render/benchmark.h"
 #include "client/render/overview.h"
 #include "client/render/properties.h"
+#include "client/terminal/output.h"
 #include "client/terminal/units.h"
 
 #include <stdio.h>

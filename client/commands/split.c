@@ -100,7 +100,7 @@ static int split(const struct arguments *arguments)
                     needs.api == API_OPENCL ? WITH_OTHER_DEVICES : EACH_GPU);
     if (minds_others) {
         struct claims claims = claims_open(CLAIMS_READ);
-        usage_judge(&comparison, &claims, (struct holder_list){0});
+        comparison_refuse_busy(&comparison, &claims, (struct holder_list){0});
         claims_close(&claims);
     }
     shares_assign(&comparison, total);

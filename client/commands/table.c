@@ -1,4 +1,4 @@
-#include "client/arguments/command.h"
+#include "client/arguments/arguments.h"
 
 #include "base/text.h"
 #include "client/arguments/suggest.h"

@@ -1,7 +1,7 @@
-#include "client/arguments/format_flag.h"
 #include "client/arguments/gpu_operand.h"
 #include "client/commands/ask.h"
 #include "client/render/explanation.h"
+#include "client/terminal/output.h"
 
 static int run(const struct arguments *arguments)
 {

@@ -1,7 +1,7 @@
 #include "client/connection/connection.h"
 
+#include "base/buffer.h"
 #include "base/files.h"
-#include "client/connection/inbox.h"
 #include "client/connection/received.h"
 #include "client/terminal/output.h"
 #include "client/terminal/units.h"
@@ -11,6 +11,7 @@
 #include "protocol/state.h"
 #include "protocol/times.h"
 
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +20,7 @@
 #define PING_AFTER_MS 1000
 #define USUAL_QUIET_MS MINUTE_MS /* between events; each ping wakes an idle daemon */
 #define RETRY_LIMIT 5
+#define LINE_LIMIT (256 * MIB)
 
 /* The first use of printf would slow `active` down. */
 #define QUOTED(number) #number
@@ -29,6 +31,13 @@
 #define OPTIONAL_ID "optional"
 #define LATER_ID "later"
 #define PING_ID "ping"
+
+struct inbox {
+    int fd;
+    int output_fd; /* waiting ends with OUTPUT_CLOSED once this has no reader; or -1 */
+    struct buffer input;
+    size_t searched; /* this many bytes of the input have no newline */
+};
 
 struct connection {
     struct inbox inbox;
@@ -57,7 +66,7 @@ void connection_close(struct connection *connection)
     close(connection->inbox.fd);
     free(connection->path);
     free(connection->refusal);
-    inbox_clear(&connection->inbox);
+    buffer_free(&connection->inbox.input);
     cJSON_Delete(connection->queue);
     free(connection);
 }
@@ -122,6 +131,54 @@ static void send_request(struct connection *connection, const char *id, const ch
     signal(SIGPIPE, usual);
     free(line);
     cJSON_Delete(request);
+}
+
+/* FROZEN after `silence_ms`. Reading the clock costs two page faults, so only a deadline does. */
+static enum outcome read_more(struct inbox *inbox, int silence_ms, int64_t deadline_ms)
+{
+    struct pollfd watched[] = {{inbox->fd, POLLIN, 0}, {inbox->output_fd, POLLHUP, 0}};
+    int64_t left_ms = deadline_ms == NO_DEADLINE ? INT64_MAX : deadline_ms - steady_clock_ms();
+    bool deadline_first = left_ms <= silence_ms;
+    int ready = poll(watched, COUNT(watched),
+                     deadline_first ? (int)(left_ms < 0 ? 0 : left_ms) : silence_ms);
+    if (ready == 0)
+        return deadline_first ? TIMED_OUT : FROZEN;
+    if (ready < 0)
+        return ARRIVED;
+    if (watched[1].revents)
+        return OUTPUT_CLOSED;
+
+    char chunk[2 * KIB]; /* more would cost every run a page fault */
+    ssize_t length = read(inbox->fd, chunk, sizeof chunk);
+    if (length <= 0)
+        return DISCONNECTED;
+    buffer_add(&inbox->input, chunk, (size_t)length);
+    return ARRIVED;
+}
+
+/* One line. The caller deletes `message`, which is valid only if it ARRIVED. */
+static enum outcome inbox_receive(struct inbox *inbox, int silence_ms, int64_t deadline_ms,
+                                  cJSON **message)
+{
+    struct buffer *input = &inbox->input;
+    while (input->length == inbox->searched ||
+           !memchr(input->data + inbox->searched, '\n', input->length - inbox->searched)) {
+        inbox->searched = input->length;
+        if (input->length > LINE_LIMIT)
+            return LINE_TOO_LONG;
+        enum outcome outcome = read_more(inbox, silence_ms, deadline_ms);
+        if (outcome != ARRIVED)
+            return outcome;
+    }
+    inbox->searched = 0;
+
+    size_t length;
+    const char *line = buffer_take_line(input, &length);
+    *message = json_parse(line, length, NULL);
+    if (json_is(*message, "jsonrpc", "2.0"))
+        return ARRIVED;
+    cJSON_Delete(*message);
+    return NOT_JSON_RPC;
 }
 
 /* A call may take as long as a probe. A busy daemon answers a ping; a frozen one does not. */

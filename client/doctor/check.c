@@ -133,3 +133,9 @@ bool is_soc(const struct gpu *gpu)
 {
     return gpu->kind == KIND_INTEGRATED && !gpu->device_id;
 }
+
+bool is_expected_to_work(const struct gpu *gpu)
+{
+    return (gpu->kind == KIND_INTEGRATED || kind_is_discrete(gpu->kind)) &&
+           gpu->state != STATE_OFF && !gpu->guest;
+}

@@ -83,3 +83,6 @@ bool is_macos(const struct check *check);
 
 /* Whether it is in a system on a chip, whose drivers come with the board's software. */
 bool is_soc(const struct gpu *gpu);
+
+/* False for a management controller, and a virtual, powered-off or passed-through GPU. */
+bool is_expected_to_work(const struct gpu *gpu);

@@ -2,11 +2,6 @@
 #include "client/doctor/rules.h"
 #include "protocol/codec.h"
 
-bool cuda_failed_with(const struct runtime *cuda, int code)
-{
-    return cuda->status == RUNTIME_FAILED && number_or(cuda->code, 0) == code;
-}
-
 static const char *module_version(const struct state *state)
 {
     array_each (gpu, state->gpus)

@@ -1,6 +1,11 @@
 /* Rules about which CUDA library the loader finds. */
 #include "client/doctor/rules.h"
 
+bool cuda_failed_with(const struct runtime *cuda, int code)
+{
+    return cuda->status == RUNTIME_FAILED && number_or(cuda->code, 0) == code;
+}
+
 static bool is_compat(const char *library)
 {
     return text_contains(library, "/compat");

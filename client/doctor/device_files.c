@@ -36,7 +36,7 @@ void advise_passing(struct check *check, const char *option)
 static void lower_if_another_works(struct check *check)
 {
     array_each (other, check->state->gpus)
-        if (other != check->gpu && reach_can_use(check->caller->reach, other) &&
+        if (other != check->gpu && device_access_can_use(check->caller->access, other) &&
             (is_offered(other) || other->withheld != check->gpu->withheld))
             check->finding.severity = SEVERITY_NOTE;
 }
@@ -138,7 +138,7 @@ void kfd_left_out(struct check *check)
 
 void gpu_withheld(struct check *check)
 {
-    if (!reach_excludes(check->caller->reach, check->gpu))
+    if (!device_access_excludes(check->caller->access, check->gpu))
         return;
     say(check, "%s in a container or a batch job that was not given this GPU.",
         check->gpu->withheld ? "The daemon runs" : "You are");

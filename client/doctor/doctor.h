@@ -1,7 +1,7 @@
 /* Finds what is wrong with GPUs and their drivers. The rules look at nothing but the evidence. */
 #pragma once
 
-#include "client/choose/reach.h"
+#include "client/choose/device_access.h"
 #include "protocol/event.h"
 #include "protocol/inspection.h"
 #include "protocol/state.h"
@@ -20,7 +20,7 @@ struct caller {
     bool is_root;
     bool names_one_icd;            /* OCL_ICD_VENDORS is a file, so the loader reads no folder */
     struct texts opencl_libraries; /* those that its OpenCL loader would load */
-    struct reach reach;
+    struct device_access access;
     struct texts denied_files; /* of the GPUs' device files */
 
     const char *vulkan_override; /* the variable that tells the Vulkan loader where to look */

@@ -109,12 +109,6 @@ struct diagnosis {
     unsigned *explained; /* for each GPU of the State, what the findings so far explain */
 };
 
-bool is_expected_to_work(const struct gpu *gpu)
-{
-    return (gpu->kind == KIND_INTEGRATED || kind_is_discrete(gpu->kind)) &&
-           gpu->state != STATE_OFF && !gpu->guest;
-}
-
 static bool should_check(const struct diagnosis *diagnosis, const struct rule *rule,
                          const struct gpu *gpu)
 {

@@ -17,9 +17,6 @@ rule_check gpu_fault, sampler_failing;
 rule_check device_denied, rocm_denied, caller_denied;
 bool has_rocm(const struct state *state);
 
-/* rules.c. False for a management controller, and a virtual, powered-off or passed-through GPU. */
-bool is_expected_to_work(const struct gpu *gpu);
-
 /* absence.c */
 rule_check gpu_removed, no_usable_gpu;
 
@@ -46,6 +43,7 @@ void advise_library_path(struct check *check, const char *folder);
 
 /* cuda_library.c */
 rule_check cuda_library_missing, cuda_stub;
+bool cuda_failed_with(const struct runtime *cuda, int code);
 bool drop_from_loader_path(struct check *check, const char *library); /* false if not in it */
 void put_on_loader_path(struct check *check, const char *copy);
 void put_first_on_library_path(struct check *check, const char *copy);
@@ -63,7 +61,6 @@ enum {
     CUDA_NO_COMPAT,
     CUDA_UNKNOWN = 999
 };
-bool cuda_failed_with(const struct runtime *cuda, int code);
 
 /* runtimes.c */
 rule_check opencl_loader_missing, runtime_denied, probe_crashed, probe_timed_out,
@@ -81,10 +78,10 @@ rule_check opencl_gpu_hidden, opencl_daemon_behind;
 
 /* vulkan.c */
 rule_check vulkan_driver_broken, vulkan_loader_missing, vulkan_software_only, vulkan_gpu_missing;
-bool is_vulkan_driver_of(const struct runtime *runtime, const struct gpu *gpu); /* as we know it */
 
 /* vulkan_variables.c */
 rule_check vulkan_gpu_hidden;
+bool is_vulkan_driver_of(const struct runtime *runtime, const struct gpu *gpu); /* as we know it */
 void advise_unset_override(struct check *check);
 
 /* sleep.c */

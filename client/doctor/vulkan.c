@@ -45,12 +45,6 @@ static enum software software_for(const struct gpu *gpu)
     return MESA_VULKAN;
 }
 
-bool is_vulkan_driver_of(const struct runtime *runtime, const struct gpu *gpu)
-{
-    return runtime->api == API_VULKAN && texts_contain(runtime->gpus, gpu->id) &&
-           api_driver_find(API_VULKAN, runtime->name, runtime->library);
-}
-
 static const struct runtime *own_driver(const struct check *check)
 {
     array_each (runtime, check->state->runtimes)

@@ -1,12 +1,19 @@
 /* The rule about variables in the caller's environment that hide a GPU from Vulkan. */
 #include "client/doctor/rules.h"
 
+#include "protocol/drivers.h"
 #include "protocol/pci.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
+
+bool is_vulkan_driver_of(const struct runtime *runtime, const struct gpu *gpu)
+{
+    return runtime->api == API_VULKAN && texts_contain(runtime->gpus, gpu->id) &&
+           api_driver_find(API_VULKAN, runtime->name, runtime->library);
+}
 
 /* NULL if it is unset or empty. */
 static const char *value_of(const struct check *check, const char *variable)

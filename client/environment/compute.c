@@ -60,7 +60,7 @@ static void set_cuda(struct environment *environment)
     bool by_index = needs_indexes(environment, devices);
     if (by_index) {
         by_address.cuda =
-            number_for_cuda(by_address.arena, by_address.state, by_address.reach, true);
+            number_for_cuda(by_address.arena, by_address.state, by_address.access, true);
         environment_set(environment, "CUDA_DEVICE_ORDER", "PCI_BUS_ID");
         warn_of_lost_cards(environment, by_address.cuda, devices);
     }

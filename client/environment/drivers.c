@@ -6,11 +6,11 @@
 #include "protocol/drivers.h"
 #include "protocol/limits.h"
 #include "protocol/vendors.h"
-#include "protocol/vulkan.h"
 
 #include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #define MANIFEST_LIMIT (64 * KIB)
 
@@ -46,10 +46,13 @@ static bool add_files(struct arena *arena, struct texts *files, const char *fold
     return true;
 }
 
+/* Opening a pipe would never end. */
 static char *read_manifest(struct arena *arena, const char *path)
 {
     struct buffer contents = {0};
-    file_read(path, MANIFEST_LIMIT, &contents);
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
+        file_read(path, MANIFEST_LIMIT, &contents);
     return arena_adopt(arena, buffer_finish(&contents));
 }
 
@@ -122,22 +125,29 @@ struct loader_drivers drivers_of_opencl_filenames(const struct environment *envi
     return drivers;
 }
 
-struct loader_drivers drivers_of_vulkan(const struct environment *environment)
+struct vulkan_manifests vulkan_manifests_read(struct arena *arena, struct texts places)
 {
-    struct arena *arena = environment->arena;
-    struct texts places = vulkan_search_path(arena);
     struct texts files = {0};
     array_each (place, places)
         if (!add_files(arena, &files, *place, ".json") && vulkan_is_manifest(*place))
             *array_add(arena, &files) = *place;
 
+    struct vulkan_manifests manifests = {.known = true};
+    array_each (file, files)
+        *array_add(arena, &manifests) =
+            vulkan_manifest_parse(arena, *file, read_manifest(arena, *file));
+    array_remove_if(manifest, manifests, !manifest->library);
+    return manifests;
+}
+
+struct loader_drivers drivers_of_vulkan(const struct environment *environment)
+{
+    struct arena *arena = environment->arena;
+    struct vulkan_manifests manifests = vulkan_manifests_read(arena, vulkan_search_path(arena));
     struct loader_drivers drivers = {0};
-    array_each (file, files) {
-        const char *library =
-            vulkan_manifest_parse(arena, *file, read_manifest(arena, *file)).library;
-        if (library)
-            *array_add(arena, &drivers) = describe(environment, API_VULKAN, *file, library);
-    }
+    array_each (manifest, manifests)
+        *array_add(arena, &drivers) =
+            describe(environment, API_VULKAN, manifest->path, manifest->library);
     return drivers;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/environment/environment.h"
+#include "protocol/vulkan.h"
 
 struct loader_driver {
     enum api api;                  /* unknown for EGL */
@@ -16,6 +17,9 @@ struct loader_drivers drivers_of_egl(const struct environment *environment);
 struct loader_drivers drivers_of_opencl_vendors(const struct environment *environment);
 struct loader_drivers drivers_of_opencl_filenames(const struct environment *environment);
 struct loader_drivers drivers_of_vulkan(const struct environment *environment);
+
+/* Those in `places`, which protocol/vulkan.h gives. Each names a library; none is loaded. */
+struct vulkan_manifests vulkan_manifests_read(struct arena *arena, struct texts places);
 
 /* Whether it may offer or open this GPU. A driver of which nothing is known may open any. */
 bool driver_may_serve(const struct loader_driver *driver, const struct gpu *gpu);

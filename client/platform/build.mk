@@ -1,7 +1,6 @@
 libclient_a_SOURCES += \
 	client/platform/claims.c client/platform/claims.h \
 	client/platform/desktop.h \
-	client/platform/manifests.c client/platform/manifests.h \
 	client/platform/process.c client/platform/process.h \
 	client/platform/service.h
 

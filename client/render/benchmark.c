@@ -138,12 +138,12 @@ static const char *step_title(const char *step)
     return "Building kernels";
 }
 
-void progress_show(const struct job *job, const char *step)
+void progress_show(const struct task *task, const char *step)
 {
     if (!is_progress_shown())
         return;
-    char *line = xasprintf("[%zu/%zu] %s, %s: %s…", job->number, job->total, job->gpu->name,
-                           apis[job->runtime->api].title, step_title(step));
+    char *line = xasprintf("[%zu/%zu] %s, %s: %s…", task->number, task->total, task->gpu->name,
+                           apis[task->runtime->api].title, step_title(step));
     char *safe = text_to_printable(line);
 
     /* A line that wrapped could not be erased. */

@@ -23,5 +23,5 @@ void chart_print(struct measurements results);
 void busy_warn(const struct gpu *gpu, const struct holders *holders);
 
 /* One line on standard error, if that is a terminal. `step` is a figure's key, or NULL at first. */
-void progress_show(const struct job *job, const char *step);
+void progress_show(const struct task *task, const char *step);
 void progress_clear(void);

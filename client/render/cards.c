@@ -26,7 +26,7 @@ static const struct column columns[] = {
 /* What the client sees and the daemon does not. A job numbers only its own cards, from 0. */
 struct viewpoint {
     struct claims claims;
-    struct reach reach;
+    struct device_access access;
     struct logical_devices cuda;
 };
 
@@ -71,7 +71,7 @@ static void add_users(struct arena *arena, struct table *table, const struct vie
 static struct number cuda_number(const struct viewpoint *caller, const char *uuid,
                                  struct number index)
 {
-    if (!caller->reach.withheld.count)
+    if (!caller->access.withheld.count)
         return index;
     const struct logical_device *device = array_find(caller->cuda, uuid, uuid);
     return number_of(device && device->index >= 0 ? (double)device->index : NAN);
@@ -84,7 +84,7 @@ static void add_health(struct table *table, const struct viewpoint *caller, cons
                        KEYWORD(health, gpu->health));
     else if (gpu->guest || gpu->state == STATE_OFF || gpu->state == STATE_ASLEEP)
         table_add_text(table, DIM, gpu->guest ? "in a VM" : KEYWORD(gpu_state, gpu->state));
-    else if (reach_excludes(caller->reach, gpu))
+    else if (device_access_excludes(caller->access, gpu))
         table_add_text(table, DIM, "withheld");
     else if (!gpu->usable)
         table_add_text(table, YELLOW, gpu->driver ? "not usable" : "no driver");
@@ -136,9 +136,9 @@ static void add_card(struct arena *arena, struct table *table, const struct view
 void cards_print(struct arena *arena, const struct state *state, struct gpus gpus,
                  struct holder_list processes, bool all_figures)
 {
-    struct viewpoint caller = {.reach = reach_read(arena, state)};
+    struct viewpoint caller = {.access = device_access_read(arena, state)};
     caller.claims = state->replay ? (struct claims){.fd = -1} : claims_open(CLAIMS_READ);
-    caller.cuda = number_for_cuda(arena, state, caller.reach, false);
+    caller.cuda = number_for_cuda(arena, state, caller.access, false);
     struct table *table = NULL;
     array_each (gpu, gpus) {
         if (gpu->kind == KIND_BMC)

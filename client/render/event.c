@@ -1,8 +1,8 @@
 #include "client/render/event.h"
 
 #include "base/buffer.h"
-#include "client/arguments/format_flag.h"
 #include "client/render/overview.h"
+#include "client/terminal/fail.h"
 #include "client/terminal/format.h"
 #include "client/terminal/units.h"
 

@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "client/terminal/fail.h"
+#include "client/terminal/format.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -179,4 +180,11 @@ size_t text_fit(const char *text, size_t columns)
         length += step;
     }
     return length;
+}
+
+void print_formatted(const char *template, const cJSON *item)
+{
+    char *line = format_expand(template, item);
+    puts(line);
+    free(line);
 }

@@ -36,3 +36,6 @@ size_t output_width(void);
 /* The columns that printable UTF-8 takes, and how many of its bytes fit in so many columns. */
 size_t text_width(const char *text);
 size_t text_fit(const char *text, size_t columns);
+
+/* Prints a template of --format, filled in from `item`, as one line. */
+void print_formatted(const char *template, const cJSON *item);

@@ -20,7 +20,7 @@
 
 #define UNCUT_COLUMNS 10000 /* as in tables, text is never cut in a pipe */
 
-static struct source source;
+static struct daemon_link daemon_link;
 static int interval_ms;
 static int snapshots[2]; /* a pipe of pointers; NULL means quit */
 static atomic_uint sent; /* orders memory between the threads, which a pipe is not promised to do */
@@ -42,7 +42,7 @@ static void *take_snapshots(void *unused)
 {
     for (;;) {
         int64_t next_ms = steady_clock_ms() + interval_ms;
-        send_snapshot(snapshot_take(&source));
+        send_snapshot(snapshot_take(&daemon_link));
         int64_t left_ms = next_ms - steady_clock_ms();
         poll(NULL, 0, left_ms > 0 ? (int)left_ms : 0);
     }
@@ -98,7 +98,7 @@ static void show_until_quit(void)
 
 static void print_once(void)
 {
-    struct snapshot *snapshot = snapshot_take(&source);
+    struct snapshot *snapshot = snapshot_take(&daemon_link);
     if (snapshot->problem)
         fail(EXIT_DAEMON, "%s", snapshot->problem);
     struct traces none = {0};
@@ -115,7 +115,7 @@ int main(int argc, char **argv)
     interval_ms = argc == 2 || argc == 3 ? (int)strtol(argv[1], NULL, 10) : 0;
     if (interval_ms <= 0)
         fail(EXIT_USAGE, "this program is for 'whichgpu top' to run");
-    source.socket = argv[2];
+    daemon_link.socket = argv[2];
     if (!isatty(STDOUT_FILENO) || !screen_open()) {
         print_once();
         quit(EXIT_YES);

@@ -22,30 +22,30 @@ static enum outcome add_events(struct snapshot *snapshot, struct connection *con
     return pages.outcome;
 }
 
-struct snapshot *snapshot_take(struct source *source)
+struct snapshot *snapshot_take(struct daemon_link *link)
 {
     struct snapshot *snapshot = xcalloc(1, sizeof *snapshot);
     struct arena *arena = &snapshot->arena;
     struct failure failure = {0};
-    if (!source->connection)
-        source->connection = locate_running(source->socket, &failure);
-    if (!source->connection) {
+    if (!link->connection)
+        link->connection = locate_running(link->socket, &failure);
+    if (!link->connection) {
         snapshot->problem =
             failure.message ? arena_adopt(arena, failure.message) : "the daemon is not running";
         return snapshot;
     }
 
     enum outcome outcome =
-        sleep_evidence_gather(arena, source->connection, true, &snapshot->evidence);
+        sleep_evidence_gather(arena, link->connection, true, &snapshot->evidence);
     if (outcome != ARRIVED) {
-        snapshot->problem = arena_adopt(arena, connection_explain(source->connection, outcome));
+        snapshot->problem = arena_adopt(arena, connection_explain(link->connection, outcome));
         snapshot->evidence = (struct sleep_evidence){0};
     } else {
-        outcome = add_events(snapshot, source->connection);
+        outcome = add_events(snapshot, link->connection);
     }
     if (outcome != ARRIVED && outcome != REFUSED) {
-        connection_close(source->connection);
-        source->connection = NULL;
+        connection_close(link->connection);
+        link->connection = NULL;
     }
     return snapshot;
 }

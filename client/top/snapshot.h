@@ -17,11 +17,11 @@ struct snapshot {
 };
 
 /* Zeroed but for `socket`, which is as for locate_running, it is ready for use. */
-struct source {
+struct daemon_link {
     const char *socket;
     struct connection *connection; /* NULL while the daemon is away */
 };
 
 /* Blocks until the daemon has answered or failed. It reconnects, but never starts a daemon. */
-struct snapshot *snapshot_take(struct source *source);
+struct snapshot *snapshot_take(struct daemon_link *link);
 void snapshot_free(struct snapshot *snapshot);

@@ -110,7 +110,8 @@ def test_a_cpu_is_no_reason_to_wake_a_gpu(laptop, start):
 def test_a_result_is_busy_if_the_gpu_has_a_job(server, chips, start, busy):
     trainer = server.cards[0].hold("trainer")
     jobs = [{"pid": trainer.pid, "memory_bytes": 1 << 28}] if busy else []
-    server.vendors.nvml([chips[0].with_nvml(processes=jobs, utilization_percent=0), *chips[1:]])
+    server.vendors.nvml([chip.with_nvml(processes=processes, utilization_percent=0)
+                         for chip, processes in zip(chips, [jobs, []])])
     daemon = start(server)
     output = daemon.run(*QUICKLY, "nvidia")
     assert (f"busy with trainer ({trainer.pid})" in output.stderr) == busy

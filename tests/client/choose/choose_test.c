@@ -90,7 +90,7 @@ static struct allocation allocation(void)
 static const char *best(struct needs needs, struct holder_list holders)
 {
     struct comparison comparison = compare_all(allocation(), needs, EACH_GPU);
-    usage_judge(&comparison, &(struct claims){.fd = -1}, holders);
+    comparison_refuse_busy(&comparison, &(struct claims){.fd = -1}, holders);
     struct candidates chosen = ranking_choose(&comparison);
     return chosen.count ? chosen.items[0].gpu->id : "none";
 }
@@ -226,12 +226,12 @@ TEST(a_benchmark_stays_within_the_allocation_and_the_selector)
     add_cpu("pocl");
     set_variable("CUDA_VISIBLE_DEVICES", "1");
     struct plan all = plan_create(allocation(), API_UNKNOWN, NULL);
-    assert_int_equal(all.jobs.count, 2);
+    assert_int_equal(all.tasks.count, 2);
     assert_string_equal(all.left_out.items[0],
                         "Card (" FIRST "): it is outside CUDA_VISIBLE_DEVICES");
     struct plan cpu = plan_create(allocation(), API_UNKNOWN, " CPU ");
-    assert_int_equal(cpu.jobs.count, 1);
-    assert_string_equal(cpu.jobs.items[0].gpu->id, "pocl");
+    assert_int_equal(cpu.tasks.count, 1);
+    assert_string_equal(cpu.tasks.items[0].gpu->id, "pocl");
 }
 
 #define CASE(name) cmocka_unit_test_teardown(name, forget_machine)

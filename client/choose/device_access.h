@@ -7,18 +7,18 @@
 #include "protocol/state.h"
 
 /* A device file may be in neither list: see protocol/access.h. */
-struct reach {
+struct device_access {
     struct texts allowed, withheld;
     int kfd_error; /* why ROCm's own device file cannot be opened, or 0 */
 };
 
-struct reach reach_read(struct arena *arena, const struct state *state);
+struct device_access device_access_read(struct arena *arena, const struct state *state);
 
 /* Whether this process was not given the GPU, nor any partition of it. */
-bool reach_excludes(struct reach reach, const struct gpu *gpu);
+bool device_access_excludes(struct device_access access, const struct gpu *gpu);
 
 /* Its `usable`, as it is for this process. */
-bool reach_can_use(struct reach reach, const struct gpu *gpu);
+bool device_access_can_use(struct device_access access, const struct gpu *gpu);
 
 /* Also true of a GPU that has failed, which drivers may still number and offer. */
-bool reach_can_see(struct reach reach, const struct gpu *gpu);
+bool device_access_can_see(struct device_access access, const struct gpu *gpu);

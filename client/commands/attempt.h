@@ -6,7 +6,7 @@
 
 #define WAKE_ADVICE "finding out would wake a GPU; run `whichgpu refresh --wake` once"
 
-struct survey {
+struct attempt {
     /* Set these first. */
     struct arena *arena;
     struct connection *connection;
@@ -17,13 +17,13 @@ struct survey {
 
     enum outcome outcome; /* unless it is ARRIVED, the rest is incomplete */
     const struct state *state;
-    struct comparison comparison; /* usage_judge has yet to see it */
+    struct comparison comparison; /* comparison_refuse_busy has yet to see it */
     struct holder_list holders;
     bool sample_is_overdue; /* it went on without one */
 };
 
 /* Fails if the selector names no GPU, or is ambiguous. */
-void survey_take(struct survey *survey);
+void attempt_make(struct attempt *attempt);
 
 /* The State after `refresh --wake`; or `state` if the system's daemon refuses that to this user. */
 const struct state *ask_after_wake(struct arena *arena, struct connection *connection,

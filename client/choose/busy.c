@@ -109,8 +109,8 @@ static bool may_become_known(const struct comparison *comparison, const struct c
     return candidate->gpu->driver && number_or(candidate->jobs, 1) > 0;
 }
 
-void usage_judge(struct comparison *comparison, const struct claims *claims,
-                 struct holder_list holders)
+void comparison_refuse_busy(struct comparison *comparison, const struct claims *claims,
+                            struct holder_list holders)
 {
     array_each (candidate, comparison->candidates) {
         if (candidate->refusal)

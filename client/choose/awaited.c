@@ -1,4 +1,4 @@
-#include "client/choose/dependence.h"
+#include "client/choose/awaited.h"
 
 #include "protocol/selector.h"
 #include "protocol/vendors.h"
@@ -23,7 +23,7 @@ static struct gpus find_contenders(const struct allocation *allocation, const st
         array_extend(arena, &gpus, matches);
     }
     array_remove_if(gpu, gpus,
-                    !reach_can_use(allocation->reach, gpu) ||
+                    !device_access_can_use(allocation->access, gpu) ||
                         allocation_excludes(allocation, state_gpu(allocation->state, gpu->id)) ||
                         (needs->rocm && !driver_is(gpu->driver, "amdgpu")));
 
@@ -72,7 +72,7 @@ static bool matters(enum api api, const struct gpu *gpu, struct gpus contenders,
            (api == API_OPENCL && has_rival(gpu, contenders));
 }
 
-static void consider_drivers(struct dependence *dependence, enum api api, struct gpus contenders,
+static void consider_drivers(struct awaited *awaited, enum api api, struct gpus contenders,
                              struct runtimes runtimes)
 {
     bool all_matter = true;
@@ -82,14 +82,14 @@ static void consider_drivers(struct dependence *dependence, enum api api, struct
             continue;
         array_each (gpu, contenders) {
             offers_one |= array_find(gpu->devices[api], runtime, runtime->name) != NULL;
-            dependence->awaits_driver |= runtime->status == RUNTIME_PENDING &&
-                                         gpu->supports[api] == UNKNOWN &&
-                                         texts_contain(runtime->gpus, gpu->id);
+            awaited->driver |= runtime->status == RUNTIME_PENDING &&
+                               gpu->supports[api] == UNKNOWN &&
+                               texts_contain(runtime->gpus, gpu->id);
         }
         all_matter &= offers_one;
     }
     if (all_matter)
-        dependence->apis |= BIT(api);
+        awaited->apis |= BIT(api);
 }
 
 /* A twin's variables depend on Mesa's version, which its software renderer tells. */
@@ -108,25 +108,24 @@ static bool awaits_mesa_version(struct gpus contenders, const struct needs *need
     return false;
 }
 
-struct dependence dependence_of(const struct allocation *allocation, const struct needs *needs,
-                                struct texts selectors)
+struct awaited awaited_by(const struct allocation *allocation, const struct needs *needs,
+                          struct texts selectors)
 {
     struct gpus contenders = find_contenders(allocation, needs, selectors);
-    struct dependence dependence = {.awaits_driver =
-                                        awaits_mesa_version(contenders, needs, allocation->state),
-                                    .needs_sample = needs->idle || needs->free_bytes > 0};
+    struct awaited awaited = {.driver = awaits_mesa_version(contenders, needs, allocation->state),
+                              .sample = needs->idle || needs->free_bytes > 0};
     array_each (gpu, contenders)
-        dependence.needs_sample |= driver_is(gpu->driver, "nvidia") || gpu_cuda(gpu) ||
-                                   (gpu != contenders.items && gpu->kind == gpu[-1].kind);
+        awaited.sample |= driver_is(gpu->driver, "nvidia") || gpu_cuda(gpu) ||
+                          (gpu != contenders.items && gpu->kind == gpu[-1].kind);
     array_each (selector, selectors) {
         if (selector_needs_probes(*selector)) {
-            dependence.apis |= BIT(API_CUDA);
-            dependence.needs_sample = true;
+            awaited.apis |= BIT(API_CUDA);
+            awaited.sample = true;
         }
     }
     /* A probe may yet find a GPU that no scan shows, or the name that a selector gives. */
-    if (!contenders.count && !dependence.apis)
-        dependence.apis = needs->api ? BIT(needs->api) | BIT(API_CUDA) : EVERY_API;
+    if (!contenders.count && !awaited.apis)
+        awaited.apis = needs->api ? BIT(needs->api) | BIT(API_CUDA) : EVERY_API;
     api_each (api) {
         struct gpus concerned = {0};
         array_each (gpu, contenders)
@@ -135,9 +134,9 @@ struct dependence dependence_of(const struct allocation *allocation, const struc
         if (!concerned.count)
             continue;
         if (apis[api].has_drivers)
-            consider_drivers(&dependence, api, concerned, allocation->state->runtimes);
+            consider_drivers(&awaited, api, concerned, allocation->state->runtimes);
         else
-            dependence.apis |= BIT(api);
+            awaited.apis |= BIT(api);
     }
-    return dependence;
+    return awaited;
 }
