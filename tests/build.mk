@@ -1,4 +1,5 @@
-EXTRA_DIST += setup.cfg tests/compatibility/samples tests/reports tests/harness/tsan.supp
+EXTRA_DIST += setup.cfg tests/compatibility/samples tests/reports tests/harness/databases \
+	tests/harness/tsan.supp
 
 if LINUX
 # Preloaded into programs built with and without sanitizers, so it has none.

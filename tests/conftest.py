@@ -1,15 +1,17 @@
 """Fixtures for the scenario tests, which run the real programs from $WHICHGPU_BUILD."""
 import contextlib
+import os
 import shutil
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import BUILD, Daemon, Laptop, MacBook, Machine, Program, Server  # noqa: E402
+from harness import BUILD, Daemon, Laptop, MacBook, Machine, Program, Server, host  # noqa: E402
 
 
 def pytest_addoption(parser):
@@ -21,10 +23,31 @@ def pytest_runtest_setup(item):
         pytest.skip("heavy: runs under --heavy")
 
 
+@pytest.fixture(scope="session")
+def empty_home(tmp_path_factory):
+    return tmp_path_factory.mktemp("home")
+
+
+@pytest.fixture(autouse=True)
+def plain_environment(request, monkeypatch, empty_home):
+    """Hides the user's settings from every tool. Heavy tests need them, to download and build."""
+    umask = os.umask(0o022)
+    if not request.node.get_closest_marker("heavy"):
+        for name in set(os.environ) - set(host.VARIABLES):
+            if not name.startswith(("PYTEST_", "WHICHGPU_BUILD", "WHICHGPU_LONG")):
+                monkeypatch.delenv(name)
+        for name, value in dict(HOME=str(empty_home), LANG="C.UTF-8", TZ="UTC").items():
+            monkeypatch.setenv(name, value)
+    time.tzset()
+    yield
+    os.umask(umask)
+
+
 @pytest.fixture
 def new_folder():
     """Makes folders with paths short enough for a socket, unlike tmp_path's."""
-    root = Path(tempfile.mkdtemp(prefix="wg", dir="/tmp")).resolve()
+    parent = tempfile.gettempdir()
+    root = Path(tempfile.mkdtemp(prefix="wg", dir=parent if len(parent) < 16 else "/tmp")).resolve()
     root.chmod(0o755)
 
     def make():
@@ -75,10 +98,14 @@ def program():
 
 @pytest.fixture
 def new_daemon(new_folder):
-    """new_daemon(machine) is not started yet. Without a machine it sees the real one."""
+    """new_daemon(machine) is not started yet. By default the machine is empty; a Mac is itself."""
+    def make(machine=None, **options):
+        if machine is None and sys.platform == "linux":
+            machine = Machine(new_folder())
+        return daemons.enter_context(contextlib.closing(Daemon(new_folder(), machine, **options)))
+
     with contextlib.ExitStack() as daemons:
-        yield lambda machine=None, **options: daemons.enter_context(
-            contextlib.closing(Daemon(new_folder(), machine, **options)))
+        yield make
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ import json
 import os
 
 from fakes.vendors import Vendors
-from harness import BUILD, replace
+from harness import BUILD, host, replace
 
 SETTINGS_KEY = "State:/IOKit/PowerManagement/CurrentSettings"
 
@@ -87,7 +87,8 @@ class Mac:
         self.processes, self.failing, self.launchd_sockets = [], [], None
         self.watchers = []
         self.vendors = Vendors(folder / "vendors", BUILD)
-        self.env = {"FAKE_MAC": folder, "DYLD_LIBRARY_PATH": folder, "DYLD_FRAMEWORK_PATH": folder}
+        self.env = {**host.isolate(folder), "FAKE_MAC": folder, "DYLD_LIBRARY_PATH": folder,
+                    "DYLD_FRAMEWORK_PATH": folder}
 
         (folder / "T").mkdir(mode=0o700)
         (folder / "reads").touch()

@@ -7,11 +7,11 @@ import signal
 import subprocess
 from pathlib import Path
 
+from . import host
 from .connection import Connection
 from .files import SOURCE, WHICHGPU, WHICHGPUD
 from .waiting import TIMEOUT, until
 
-INHERITED = ["PATH", "TMPDIR", "GCOV_PREFIX", "LLVM_PROFILE_FILE"]
 TSAN_OPTIONS = ("handle_segv=0:atexit_sleep_ms=0:io_sync=0:"
                 f"suppressions='{SOURCE}/tests/harness/tsan.supp'")
 
@@ -36,9 +36,9 @@ class Daemon:
 
     @property
     def env(self):
-        """The environment of the daemon and its clients. Only INHERITED comes from the caller."""
+        """The environment of the daemon and its clients. Almost none of it is the caller's."""
         reports = f"log_path={self.folder}/sanitizer"
-        env = {**{name: os.environ[name] for name in INHERITED if name in os.environ},
+        env = {**{name: os.environ[name] for name in host.VARIABLES if name in os.environ},
                "HOME": self.folder / "home", "LANG": "C.UTF-8", "TZ": "UTC",
                "WHICHGPU_SOCKET": self.socket, "WHICHGPU_STATE_DIR": self.state_dir,
                "WHICHGPU_CLAIM_DIR": self.folder / "claims",

@@ -10,10 +10,13 @@ WHICHGPUD = BUILD / "bin/whichgpud"
 
 def replace(path, content):
     """A reader sees the old content or the new, never a part."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.new")
-    draft.write_bytes(content if isinstance(content, bytes) else content.encode())
-    draft.replace(path)
+    folder, name = os.path.split(path)
+    draft = f"{folder}/.{name}.new"
+    if not os.path.isdir(folder):
+        os.makedirs(folder, exist_ok=True)
+    with open(draft, "wb", buffering=0) as file:
+        file.write(content if isinstance(content, bytes) else content.encode())
+    os.replace(draft, path)
 
 
 def link(path, target):

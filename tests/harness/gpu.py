@@ -17,7 +17,7 @@ class Gpu:
 
     def set(self, name, value):
         """Writes one of its sysfs files, such as power/control."""
-        replace(self.path / name, f"{value}\n")
+        replace(f"{self.path}/{name}", f"{value}\n")
 
     def announce(self, action):
         self.machine.uevent(action, self.path, self.bus)

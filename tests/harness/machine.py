@@ -1,5 +1,6 @@
-"""A fake Linux machine: a folder that umockdev shows to programs as /sys, /dev and /proc."""
+"""A fake Linux machine: a folder that programs see in place of the host's files."""
 import contextlib
+import fnmatch
 import itertools
 import os
 import signal
@@ -8,11 +9,11 @@ from pathlib import Path
 
 from fakes.vendors import Vendors
 
+from . import host
 from .files import BUILD, link, replace
 from .gpu import Gpu, Process
 from .waiting import TIMEOUT, until
 
-PRELOAD = f"{BUILD}/tests/harness/isolate.so:libumockdev-preload.so.0"
 FIRST_PID_NAMESPACE = 4026531836
 FOLDERS = ["/sys/bus/pci/devices", "/sys/class/drm", "/sys/class/power_supply", "/dev/dri",
            "/proc/driver/nvidia/gpus"]
@@ -23,8 +24,9 @@ class Machine:
         self.root = root
         self.gpus = {}
         self.vendors = Vendors(root / "vendors", BUILD)
-        self.env = {"UMOCKDEV_DIR": str(root), "LD_PRELOAD": PRELOAD, **self.vendors.environment,
+        self.env = {**host.isolate(root), **self.vendors.environment,
                     "PATH": f"{root}/bin:{os.environ['PATH']}"}
+        self.env["LD_PRELOAD"] += ":libumockdev-preload.so.0"
         self.sends_uevents = True  # a container gets none
         self.watchers = []  # the daemon processes that look at it
         self.numbers = itertools.count(5_000_000)  # above every real pid
@@ -43,7 +45,7 @@ class Machine:
         return self.root / name.lstrip("/")
 
     def write(self, name, value):
-        replace(self.path(name), f"{value}\n")
+        replace(f"{self.root}/{name.lstrip('/')}", f"{value}\n")
 
     def add_gpu(self, id, ids, driver=None, version=None, *, pci_class="0300", behind=(),
                 boot=False, displays=(), ports=(), files=None, drm=None):
@@ -170,11 +172,11 @@ class Machine:
             self._send(message)
 
     def _send(self, message):
-        for listener in self.root.glob("event*"):
+        for listener in fnmatch.filter(os.listdir(self.root), "event*"):
             with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:
                 sender.settimeout(TIMEOUT)
                 with contextlib.suppress(ConnectionError, FileNotFoundError):
-                    sender.connect(str(listener))
+                    sender.connect(f"{self.root}/{listener}")
                     sender.send(message)
 
     def _register(self, device):

@@ -2,13 +2,13 @@
 import json
 import re
 import shutil
-import socket
 
 import pytest
 
 from harness import Laptop, MacBook, Machine, Server, until
 from harness.audit import Audit
 from harness.files import link
+from harness.host import HOST_NAME
 from harness.jobs import Nvidia
 from harness.reports import lines_of, round_trip
 
@@ -96,7 +96,7 @@ def test_serial_numbers_are_replaced_and_still_agree(machine, start, replayer):
 @pytest.mark.parametrize("folder, user", [
     ("home/ana lima/lib", None), ("data/ana-env", "ana"), ("data/vendor", "vendor"),
     ("etc/profiles/per-user/bo/lib", None), ("home/nvidia/lib", "nvidia"),
-    (f"mnt/{socket.gethostname()}", None)])
+    (f"mnt/{HOST_NAME}", None)])
 def test_names_in_paths_are_replaced_and_the_library_is_still_found(
         server, new_folder, start, replayer, folder, user):
     server.install_libraries()

@@ -1,9 +1,9 @@
 """Who holds each GPU, who woke it, and how busy it is."""
 import os
-import pwd
 
 import pytest
 from harness import Audit, until
+from harness.host import USER
 
 pytestmark = pytest.mark.threads
 
@@ -24,7 +24,7 @@ def test_who_gives_the_command_the_user_and_the_memory(machine, radeon, start):
     [found] = daemon.json("who")
     assert found.items() >= {
         "gpu": radeon.id, "pid": blender.pid, "name": "blender", "command": "blender a b.blend",
-        "user": pwd.getpwuid(os.getuid()).pw_name, "memory_bytes": 50 << 20}.items()
+        "user": USER, "memory_bytes": 50 << 20}.items()
     assert "blender" in daemon.run("who").stdout
     assert daemon.call("who")["hidden"] is False
 

@@ -1,4 +1,6 @@
 """A GPU has the name that it was sold under, with no probe and no wake."""
+import shutil
+import subprocess
 from dataclasses import replace
 
 import pytest
@@ -17,6 +19,15 @@ def test_a_radeon_is_named_by_its_revision(machine, start, revision, name):
     gpu = start(machine).gpu(card)
     assert gpu["name"] == name
     assert gpu["pci_name"].startswith("Ellesmere [")
+
+
+@pytest.mark.skipif(not shutil.which("systemd-hwdb"), reason="needs udev")
+def test_udevs_database_goes_before_pci_ids(machine, start):
+    machine.write("/etc/udev/hwdb.d/gpu.hwdb", "pci:v000010DEd00002330*\n"
+                  " ID_VENDOR_FROM_DATABASE=NVIDIA Corporation\n ID_MODEL_FROM_DATABASE=GH100 [H1]")
+    subprocess.run(["systemd-hwdb", "--root", machine.root, "--strict", "update"], check=True)
+    card = machine.add_gpu(CARD, "10de:2330")
+    assert start(machine).gpu(card)["pci_name"] == "GH100 [H1]"
 
 
 def test_an_apu_is_named_by_its_processor_and_a_card_is_not(machine, start):

@@ -267,12 +267,14 @@ def test_history_is_not_left_for_others_to_read(shared):
 
 @pytest.fixture
 def start_as(prefix, new_daemon):
-    """Starts a daemon on the real machine under another uid, listening at `path`."""
+    """Starts a daemon on an empty machine under another uid, listening at `path`."""
     def start(uid, path, *flags, within=()):
         daemon = new_daemon()
         daemon.socket = path
         os.chown(daemon.folder, uid, uid)
         env = {name: value for name, value in daemon.env.items() if name != "WHICHGPU_SOCKET"}
+        if within:  # its /run is the test's own
+            env["HOST_PATHS"] += ":/run"
         daemon.process = subprocess.Popen(
             [*within, *as_user(uid), prefix / "bin/whichgpud", *flags], env=env)
 
