@@ -58,6 +58,12 @@ stage() (
     [ "$failed" -eq 0 ]
 )
 
+# leave_out NAME REASON: counts a stage that was not run as skipped.
+leave_out() {
+    echo 0 0 1 >"$logs/$1.counts"
+    printf '%-7s %-19s %s\n' SKIPPED "$1" "$2"
+}
+
 # Shows why stages failed, then the totals. False if any did.
 end_stages() {
     for file in "$logs"/*.counts; do

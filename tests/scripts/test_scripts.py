@@ -10,13 +10,13 @@ from harness import SOURCE, TIMEOUT
 pytestmark = pytest.mark.source
 
 
-def run_stages(logs, *bodies):
+def run_stages(logs, *bodies, then=""):
     """Runs each body as a stage. Returns the exit status and the lines printed."""
     script = f'logs=$0; . "{SOURCE}/scripts/stages.sh"; begin_stages\n'
     for number, body in enumerate(bodies):
         script += f"s{number}() {{ {body}; }}; stage s{number} s{number}\n"
-    result = subprocess.run(["sh", "-c", script + "end_stages", logs], capture_output=True,
-                            text=True, timeout=TIMEOUT)
+    result = subprocess.run(["sh", "-c", f"{script}{then}\nend_stages", logs],
+                            capture_output=True, text=True, timeout=TIMEOUT)
     return result.returncode, result.stdout.splitlines()
 
 
@@ -45,6 +45,12 @@ def test_one_failure_fails_the_run_and_reasons_are_shown(tmp_path):
     assert status != 0
     assert "it broke" in lines and "        skipped: needs zig" in lines
     assert lines[-1] == "1 passed, 1 failed, 1 skipped"
+
+
+def test_a_stage_that_is_left_out_says_so_and_counts_as_skipped(tmp_path):
+    status, lines = run_stages(tmp_path, "true", then="leave_out fuzz 'is slow'")
+    assert status == 0 and lines[1].split() == ["SKIPPED", "fuzz", "is", "slow"]
+    assert lines[-1] == "1 passed, 0 failed, 1 skipped"
 
 
 @pytest.mark.skipif(not os.path.exists("/etc/debian_version"), reason="needs Debian or Ubuntu")
