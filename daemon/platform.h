@@ -116,7 +116,7 @@ int64_t platform_boot_clock_ms(void);
 /* The default state folder; a user's is one per machine. NULL if the user has no home. */
 char *platform_state_dir(bool system);
 
-/* The listening socket that the service manager passed, or -1. */
+/* The listening socket that the service manager passed, or -1. Call it once, before any thread. */
 int platform_inherited_socket(void);
 
 /* Tells the service manager, if there is one, that the daemon answers. */

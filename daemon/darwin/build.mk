@@ -22,7 +22,6 @@ darwin_sources = \
 	daemon/darwin/jobs.c \
 	daemon/darwin/live.c \
 	daemon/darwin/scan.c \
-	daemon/darwin/sleep_facts.c \
 	daemon/darwin/users.c daemon/darwin/users.h
 
 if DARWIN

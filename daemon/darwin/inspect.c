@@ -1,4 +1,4 @@
-/* The evidence that only `doctor` needs. */
+/* The evidence that only `doctor` and `why` need. */
 #include "daemon/platform.h"
 
 #include "daemon/darwin/mac.h"
@@ -37,4 +37,15 @@ const struct inspection *platform_inspect(struct arena *arena, const struct scan
     for (size_t i = 0; i < COUNT(toolkits); i++)
         add_cuda_copies(arena, &found->cuda_copies, toolkits[i], cuda ? cuda->library : NULL);
     return found;
+}
+
+/* A scan already holds the mux's position and what demands it. */
+void platform_add_sleep_facts(struct arena *arena, struct sleep_facts *facts,
+                              const struct scan *scan)
+{
+    (void)arena;
+    facts->os = OS_MACOS;
+    /* The holders of a switched GPU are the mux's own list of the tasks that force it on. */
+    array_each (own, facts->gpus)
+        own->held_awake_when_open = scan_gpu(scan, own->gpu)->switched_by.known;
 }

@@ -20,7 +20,7 @@ void mac_free(struct mac *mac);
 /* As platform_scan_anew. */
 const struct scan *mac_scan_once(struct arena *arena, mac_source *source, const char **error);
 
-/* Without what add_switching adds. A GPU's state is unknown unless its driver reports one. */
+/* Without what add_switching adds. A GPU's state is unknown unless its driver gives one. */
 struct scanned_gpus describe_gpus(struct arena *arena, const struct mac *mac);
 
 /* Both set a GPU's `displays` and `boot`. */

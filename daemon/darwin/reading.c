@@ -1,5 +1,4 @@
-/* One reading of a Mac: all that it asks for. Every system builds this, to replay a Mac's report.
- */
+/* One reading of a Mac. Every system builds this, to replay a Mac's bug report. */
 #include "daemon/darwin/mac.h"
 
 #include "daemon/darwin/property.h"

@@ -1,5 +1,4 @@
 linux_sources = \
-	daemon/linux/alarms.c daemon/linux/alarms.h \
 	daemon/linux/attempt.c daemon/linux/attempt.h \
 	daemon/linux/change_monitor.c daemon/linux/change_monitor.h \
 	daemon/linux/discovery.c daemon/linux/discovery.h \
@@ -7,18 +6,18 @@ linux_sources = \
 	daemon/linux/files.c daemon/linux/files.h \
 	daemon/linux/live.c \
 	daemon/linux/parse.c daemon/linux/parse.h \
+	daemon/linux/real_files.c daemon/linux/real_files.h \
 	daemon/linux/scan.c \
-	daemon/linux/service.c daemon/linux/service.h \
+	daemon/linux/service.c \
 	daemon/linux/snapshot_files.c daemon/linux/snapshot_files.h \
-	daemon/linux/devices/device_files.c daemon/linux/devices/device_files.h \
 	daemon/linux/devices/devices.c daemon/linux/devices/devices.h \
-	daemon/linux/devices/displays.c daemon/linux/devices/displays.h \
-	daemon/linux/devices/drm.c daemon/linux/devices/drm.h \
+	daemon/linux/devices/displays.c \
+	daemon/linux/devices/drm.c \
 	daemon/linux/devices/kfd.c daemon/linux/devices/kfd.h \
 	daemon/linux/devices/nodes.c daemon/linux/devices/nodes.h \
-	daemon/linux/devices/pci_bus.c daemon/linux/devices/pci_bus.h \
+	daemon/linux/devices/pci_bus.c \
 	daemon/linux/devices/pci_kind.c daemon/linux/devices/pci_kind.h \
-	daemon/linux/devices/soc.c daemon/linux/devices/soc.h \
+	daemon/linux/devices/soc.c \
 	daemon/linux/devices/sysfs_gpu.c daemon/linux/devices/sysfs_gpu.h \
 	daemon/linux/holders/budget.c daemon/linux/holders/budget.h \
 	daemon/linux/holders/device_files.c daemon/linux/holders/device_files.h \
@@ -46,14 +45,12 @@ linux_sources = \
 	daemon/linux/names/model_table.c \
 	daemon/linux/names/pci_database.c daemon/linux/names/pci_database.h \
 	daemon/linux/names/pci_names.c daemon/linux/names/pci_names.h \
-	daemon/linux/names/soc_models.c daemon/linux/names/soc_models.h \
 	daemon/linux/power/firmware.c daemon/linux/power/firmware.h \
 	daemon/linux/power/mux.c daemon/linux/power/mux.h \
 	daemon/linux/power/power.c daemon/linux/power/power.h \
-	daemon/linux/power/sleep.c daemon/linux/power/sleep.h \
+	daemon/linux/power/sleep.c \
 	daemon/linux/power/sleep_facts.c \
 	daemon/linux/runtimes/libraries.c daemon/linux/runtimes/libraries.h \
-	daemon/linux/runtimes/manifests.c daemon/linux/runtimes/manifests.h \
 	daemon/linux/runtimes/runtimes.c daemon/linux/runtimes/runtimes.h
 
 if LINUX

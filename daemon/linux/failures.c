@@ -5,12 +5,10 @@
 static _Thread_local struct failure_log *current_log;
 static _Thread_local int last_error;
 
-struct failure_log *files_log_to(struct failure_log *log)
+void files_log_to(struct failure_log *log)
 {
-    struct failure_log *previous = current_log;
     current_log = log;
     last_error = 0;
-    return previous;
 }
 
 int file_last_error(void)

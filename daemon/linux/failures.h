@@ -14,8 +14,8 @@ struct failure_log {
     struct file_failures ARRAY_OF(struct file_failure) failures;
 };
 
-/* Adds this thread's failures to `log` from now on, or to none. Returns the log used so far. */
-struct failure_log *files_log_to(struct failure_log *log);
+/* Adds this thread's failures to `log` from now on, or to none. */
+void files_log_to(struct failure_log *log);
 
 /* Why this thread's last read failed, or 0. */
 int file_last_error(void);

@@ -1,6 +1,5 @@
 #include "daemon/linux/files.h"
 
-#include "base/buffer.h"
 #include "base/text.h"
 #include "daemon/capture/snapshot.h"
 #include "daemon/linux/failures.h"
@@ -15,9 +14,6 @@
 #include <string.h>
 #include <unistd.h>
 
-/* O_NONBLOCK, since a FIFO where a file should be must not stall the scan. */
-#define READ_FLAGS (O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)
-
 /* Call it straight after a system call, while errno is that call's. */
 static bool succeeded(const char *path, bool success)
 {
@@ -28,35 +24,12 @@ static bool succeeded(const char *path, bool success)
 /* The system's call of that name, or the snapshot's. */
 #define SYSTEM(call) (snapshot_in_use() ? snapshot_##call : (call))
 
-struct path path_of(const char *format, ...)
-{
-    struct path path;
-    va_list arguments;
-    va_start(arguments, format);
-    if (vsnprintf(path.text, sizeof path.text, format, arguments) >= (int)sizeof path.text)
-        path.text[0] = '\0';
-    va_end(arguments);
-    return path;
-}
-
-struct path path_parent(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return path_of("%.*s", slash ? (int)(slash - path) : 0, path);
-}
-
 struct path path_resolved(const char *path)
 {
     struct path resolved;
     if (!succeeded(path, SYSTEM(realpath)(path, resolved.text) != NULL))
         resolved.text[0] = '\0';
     return resolved;
-}
-
-const char *path_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
 }
 
 /* Without printf or a copy of the whole buffer, which together were a tenth of an idle scan. */
@@ -155,60 +128,23 @@ bool file_status(const char *path, struct stat *status)
 static char *load_from_snapshot(const char *path, size_t limit, size_t *length)
 {
     const char *text = snapshot_load(path, limit, length);
-    return succeeded(path, text) && text ? memcpy(xcalloc(1, *length + 1), text, *length) : NULL;
+    return text ? memcpy(xcalloc(1, *length + 1), text, *length) : NULL;
 }
 
 char *file_load(const char *path, size_t limit, size_t *length)
 {
-    if (snapshot_in_use())
-        return load_from_snapshot(path, limit, length ? length : &limit);
-    int fd = open(path, READ_FLAGS);
-    if (!succeeded(path, fd >= 0))
-        return NULL;
-    struct buffer content = {0};
-    char chunk[4096];
-    ssize_t count = 0;
-    while (content.length < limit && (count = read(fd, chunk, sizeof chunk)) > 0) {
-        size_t room = limit - content.length;
-        buffer_add(&content, chunk, (size_t)count < room ? (size_t)count : room);
-    }
-    if (succeeded(path, count >= 0))
-        buffer_add_text(&content, ""); /* so that an empty file has storage too */
-    else
-        buffer_free(&content);
-    close(fd);
-    if (length)
-        *length = content.length;
-    return content.storage;
-}
-
-static int compare_names(const void *a, const void *b)
-{
-    return strverscmp(*(char *const *)a, *(char *const *)b);
-}
-
-/* False, with errno set, on failure. */
-static bool list(struct arena *arena, const char *folder, struct texts *names)
-{
-    DIR *stream = opendir(folder);
-    if (!stream)
-        return false;
-    for (const struct dirent *entry; errno = 0, (entry = readdir(stream));)
-        if (entry->d_name[0] != '.')
-            *array_add(arena, names) = arena_text(arena, entry->d_name);
-    int error = errno;
-    closedir(stream);
-    errno = error;
-    return !error;
+    char *text =
+        (snapshot_in_use() ? load_from_snapshot : real_load)(path, limit, length ? length : &limit);
+    succeeded(path, text != NULL);
+    return text;
 }
 
 struct texts folder_list(struct arena *arena, const char *folder)
 {
     struct texts names = {0};
-    if (!succeeded(folder, SYSTEM(list)(arena, folder, &names)))
+    if (!succeeded(folder, (snapshot_in_use() ? snapshot_list : real_list)(arena, folder, &names)))
         return (struct texts){0};
-    if (names.count)
-        qsort(names.items, names.count, sizeof(char *), compare_names);
+    file_names_sort(names);
     return names;
 }
 

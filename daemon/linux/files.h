@@ -7,24 +7,17 @@
  */
 #pragma once
 
-#include "base/array.h"
+#include "daemon/linux/real_files.h"
 
-#include <limits.h>
 #include <stdint.h>
 #include <sys/stat.h>
 
-/* These two are passed by value, so that a scan allocates next to nothing. Empty is unknown. */
-struct path {
-    char text[PATH_MAX];
-};
+/* Like a path, it is passed by value, and empty is unknown. */
 struct short_text {
     char text[128];
 };
 
-PRINTF(1, 2) struct path path_of(const char *format, ...);
-struct path path_parent(const char *path);
 struct path path_resolved(const char *path);
-const char *path_name(const char *path);
 
 /* The first line of a file. The kernel always ends that line, so an empty file is a failure. */
 struct short_text file_line(const char *folder, const char *name);

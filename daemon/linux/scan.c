@@ -8,7 +8,6 @@
 #include "daemon/linux/devices/devices.h"
 #include "daemon/linux/power/firmware.h"
 #include "daemon/linux/runtimes/runtimes.h"
-#include "daemon/linux/service.h"
 #include "protocol/times.h"
 
 #include <malloc.h>
@@ -145,7 +144,6 @@ struct platform *platform_create(uv_loop_t *loop, void (*look_again)(void *), vo
     /* Otherwise glibc raises it after one large block, and then keeps megabytes that are free. */
     mallopt(M_MMAP_THRESHOLD, 256 * 1024);
 #endif
-    service_take_over();
     struct platform *platform = create_without_monitor();
     platform->monitor = change_monitor_create(loop, look_again, context);
     return platform;

@@ -1,8 +1,8 @@
-#include "daemon/linux/service.h"
+/* What a long-running program needs from the system: a clock, a folder, and systemd's protocol. */
+#include "daemon/platform.h"
 
 #include "daemon/linux/files.h"
 #include "daemon/linux/parse.h"
-#include "daemon/platform.h"
 #include "protocol/paths.h"
 
 #include <fcntl.h>
@@ -17,11 +17,9 @@
 
 #define FIRST_PASSED_FD 3
 
-/* From the service manager, as sd_listen_fds(3) and sd_notify(3) describe. */
-static struct {
-    bool taken, socket, notify;
-    struct sockaddr_un notify_address;
-} passed;
+/* From the service manager, as sd_notify(3) describes. */
+static bool has_notify_address;
+static struct sockaddr_un notify_address;
 
 static int64_t clock_ns(clockid_t clock)
 {
@@ -71,39 +69,30 @@ char *platform_state_dir(bool system)
     return xasprintf("%s/.local/state/whichgpu/%016" PRIx64, home, machine_key());
 }
 
-/* It edits the environment, which is safe only before there are threads. */
-void service_take_over(void)
+/* As sd_listen_fds(3) describes. Helpers inherit neither it, its variables nor our capabilities. */
+int platform_inherited_socket(void)
 {
-    if (passed.taken)
-        return;
-    passed.taken = true;
-    passed.socket = parse_number(getenv("LISTEN_PID")) == getpid() &&
-                    parse_number(getenv("LISTEN_FDS")) >= 1 &&
-                    fcntl(FIRST_PASSED_FD, F_SETFD, FD_CLOEXEC) == 0;
+    bool has_socket = parse_number(getenv("LISTEN_PID")) == getpid() &&
+                      parse_number(getenv("LISTEN_FDS")) >= 1 &&
+                      fcntl(FIRST_PASSED_FD, F_SETFD, FD_CLOEXEC) == 0;
     const char *notify = getenv("NOTIFY_SOCKET");
-    passed.notify = notify && path_to_address(notify, &passed.notify_address);
+    has_notify_address = notify && path_to_address(notify, &notify_address);
 
     static const char *const used[] = {"LISTEN_PID", "LISTEN_FDS", "LISTEN_FDNAMES",
                                        "NOTIFY_SOCKET"};
     for (size_t i = 0; i < COUNT(used); i++)
         unsetenv(used[i]);
     prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_CLEAR_ALL, 0UL, 0UL, 0UL);
-}
-
-int platform_inherited_socket(void)
-{
-    service_take_over();
-    return passed.socket ? FIRST_PASSED_FD : -1;
+    return has_socket ? FIRST_PASSED_FD : -1;
 }
 
 void platform_announce_ready(void)
 {
     static const char message[] = "READY=1";
-    service_take_over();
-    int fd = passed.notify ? socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0) : -1;
+    int fd = has_notify_address ? socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0) : -1;
     if (fd < 0)
         return;
-    struct sockaddr_un address = passed.notify_address;
+    struct sockaddr_un address = notify_address;
     size_t size = offsetof(struct sockaddr_un, sun_path) + strlen(address.sun_path);
     if (address.sun_path[0] == '@')
         address.sun_path[0] = '\0';

@@ -108,7 +108,8 @@ static struct node *walk(struct snapshot *snapshot, struct node *node, const cha
 static const char *ask_working_folder(struct arena *arena, const char *subject)
 {
     (void)subject;
-    return arena_text(arena, path_resolved(".").text);
+    struct path folder;
+    return arena_text(arena, realpath(".", folder.text) ? folder.text : "");
 }
 
 static struct node *find(const char *path, bool follow_last)
@@ -164,36 +165,20 @@ int snapshot_stat(const char *path, struct stat *status)
     return node ? 0 : -1;
 }
 
-/* Between these two, files.h reads the machine, and logs no failure: the copy's reader will. */
-struct detour {
-    struct snapshot *snapshot;
-    struct failure_log *log;
-};
-
-static struct detour turn_to_machine(void)
+/* A file that went away since it was found has no error, as if it had never been there. */
+static int error_of_read(bool succeeded)
 {
-    return (struct detour){snapshot_use(NULL), files_log_to(NULL)};
+    return succeeded || error_is_absence(errno) ? 0 : errno;
 }
 
-/* Returns the error of the last read. */
-static int turn_back(struct detour detour)
+static void copy_text(struct snapshot *snapshot, struct node *file, const char *path, size_t limit)
 {
-    int error = file_last_error();
-    files_log_to(detour.log);
-    snapshot_use(detour.snapshot);
-    return error;
-}
-
-static void copy_text(struct node *file, const char *path, size_t limit)
-{
-    struct detour detour = turn_to_machine();
-    char *text = file_load(path, limit, &file->length);
-    file->read_error = turn_back(detour);
+    char *text = real_load(path, limit, &file->length);
+    file->read_error = error_of_read(text != NULL);
     file->read_limit = text ? limit : 0;
     file->text = NULL;
     if (text)
-        file->text =
-            memcpy(arena_alloc(&detour.snapshot->arena, file->length + 1), text, file->length);
+        file->text = memcpy(arena_alloc(&snapshot->arena, file->length + 1), text, file->length);
     free(text);
 }
 
@@ -204,7 +189,7 @@ const char *snapshot_load(const char *path, size_t limit, size_t *length)
     if (file && is_folder(file))
         file = fail_with(EISDIR);
     if (file && snapshot_in_use()->taking && file->read_limit < limit)
-        copy_text(file, path, limit);
+        copy_text(snapshot_in_use(), file, path, limit);
     if (file && (file->read_error || !file->text))
         file = fail_with(file->read_error ? file->read_error : ENOENT);
     *length = !file ? 0 : file->length < limit ? file->length : limit;
@@ -212,14 +197,17 @@ const char *snapshot_load(const char *path, size_t limit, size_t *length)
     return file ? file->text : NULL;
 }
 
-static void copy_entries(struct arena *arena, struct node *folder, const char *path)
+static void copy_entries(struct snapshot *snapshot, struct arena *arena, struct node *folder,
+                         const char *path)
 {
-    struct detour detour = turn_to_machine();
-    struct texts names = folder_list(arena, path);
-    folder->read_error = turn_back(detour);
+    struct texts names = {0};
+    folder->read_error = error_of_read(real_list(arena, path, &names));
     folder->read_limit = !folder->read_error;
+    if (folder->read_error)
+        return;
+    file_names_sort(names);
     array_each (name, names)
-        find_entry(detour.snapshot, folder, *name, strlen(*name));
+        find_entry(snapshot, folder, *name, strlen(*name));
 }
 
 bool snapshot_list(struct arena *arena, const char *folder, struct texts *names)
@@ -229,7 +217,7 @@ bool snapshot_list(struct arena *arena, const char *folder, struct texts *names)
     if (node && !is_folder(node))
         node = fail_with(ENOTDIR);
     if (node && snapshot->taking && !node->read_limit)
-        copy_entries(arena, node, folder);
+        copy_entries(snapshot, arena, node, folder);
     if (node && node->read_error)
         node = fail_with(node->read_error);
     for (const struct node *entry = node ? node->first_child : NULL; entry;

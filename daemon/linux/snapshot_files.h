@@ -4,8 +4,9 @@
  */
 #pragma once
 
-#include "daemon/linux/files.h"
+#include "daemon/linux/real_files.h"
 
+#include <sys/stat.h>
 #include <sys/types.h>
 
 char *snapshot_realpath(const char *path, char resolved[PATH_MAX]);

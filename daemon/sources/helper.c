@@ -130,7 +130,7 @@ static cJSON *parse_reply(const char *text, size_t length, const char **fault)
 
 static cJSON *unreadable(const char *fault)
 {
-    return failure(RUNTIME_FAILED, "the probe's report cannot be read: %s", fault);
+    return failure(RUNTIME_FAILED, "the probe's reply cannot be read: %s", fault);
 }
 
 static void give_up(struct helper_run *run, cJSON *reply)
@@ -236,7 +236,7 @@ static void on_output(uv_stream_t *pipe, ssize_t count, const uv_buf_t *buffer)
     buffer_add(&run->output, buffer->base, (size_t)count);
     take_lines(run);
     if (run->output.length > REPLY_LIMIT && !run->replied)
-        give_up(run, failure(RUNTIME_FAILED, "the probe's report is longer than %zu MiB",
+        give_up(run, failure(RUNTIME_FAILED, "the probe's reply is longer than %zu MiB",
                              REPLY_LIMIT / MIB));
 }
 

@@ -1,10 +1,7 @@
 #include "daemon/linux/devices/devices.h"
 
-#include "daemon/linux/devices/device_files.h"
-#include "daemon/linux/devices/drm.h"
 #include "daemon/linux/devices/kfd.h"
-#include "daemon/linux/devices/pci_bus.h"
-#include "daemon/linux/devices/soc.h"
+#include "daemon/linux/devices/nodes.h"
 #include "daemon/linux/holders/kfd_jobs.h"
 #include "protocol/times.h"
 

@@ -28,3 +28,15 @@ void devices_free(struct devices_reader *reader);
  */
 bool devices_read(struct devices_reader *reader, struct asus_settings asus, struct arena *arena,
                   struct scan *scan);
+
+/* The steps of a discovery, in order. Each has a file of its own. */
+
+/* `previous` is what the last discovery found. */
+struct sysfs_gpus pci_bus_discover(struct sysfs_gpus previous, struct pci_names *names,
+                                   struct discovery *discovery);
+
+/* Adds the GPU of a system on a chip, if the machine has one. */
+void soc_discover(struct sysfs_gpus *gpus, struct discovery *discovery);
+
+/* `gpus` already holds the PCI ones. */
+void drm_discover(struct sysfs_gpus *gpus, struct discovery *discovery);

@@ -1,4 +1,5 @@
-#include "daemon/linux/devices/displays.h"
+/* The displays on each GPU's connectors, and which of them are lit. */
+#include "daemon/linux/devices/sysfs_gpu.h"
 
 static bool is_builtin(const char *connector)
 {

@@ -1,4 +1,5 @@
-#include "daemon/linux/devices/drm.h"
+/* Gives DRM nodes and connectors to their GPUs, and finds the GPUs that are not on PCI. */
+#include "daemon/linux/devices/devices.h"
 
 #include "protocol/pci.h"
 #include "protocol/vendors.h"

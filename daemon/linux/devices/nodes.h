@@ -1,7 +1,7 @@
-/* Which GPU a device file belongs to. Nodes go by name: "renderD128", "nvidia0", "kfd". */
+/* The device files of GPUs. Nodes go by name: "renderD128", "nvidia0", "kfd". */
 #pragma once
 
-#include "protocol/scan.h"
+#include "daemon/linux/devices/sysfs_gpu.h"
 
 struct node_owners {
     struct scanned_gpus gpus;
@@ -18,3 +18,13 @@ struct number node_read_nvidia_minor(const struct scanned_gpu *gpu);
 
 /* NVIDIA's highest minors are control devices. */
 bool node_is_nvidia_gpu(const char *node);
+
+/*
+ * Sets `device_files` in both lists, which are in the same order. It is a part of discovery, but
+ * needs a reading, to know whether it may ask NVIDIA's driver.
+ */
+void device_files_discover(struct sysfs_gpus gpus, struct scanned_gpus reading,
+                           struct discovery *discovery);
+
+/* Sets `withheld`, where a container or a cgroup keeps those files from us. */
+void device_files_check(struct arena *arena, struct scanned_gpus gpus);

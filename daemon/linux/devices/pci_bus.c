@@ -1,4 +1,5 @@
-#include "daemon/linux/devices/pci_bus.h"
+/* Finds the GPUs on the PCI bus, with or without a driver. */
+#include "daemon/linux/devices/devices.h"
 
 #include "daemon/linux/devices/pci_kind.h"
 #include "daemon/linux/failures.h"

@@ -1,13 +1,23 @@
-#include "daemon/linux/devices/soc.h"
+/* The GPU of a system on a chip. It may have a vendor's driver with no DRM node, or no driver. */
+#include "daemon/linux/devices/devices.h"
 
-#include "daemon/linux/names/soc_models.h"
+#include "base/text.h"
 #include "protocol/drivers.h"
 #include "protocol/limits.h"
+#include "protocol/vendors.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
+#include <stdio.h>
 #include <string.h>
 
 #define DEVICES "/sys/bus/platform/devices"
+
+struct soc_family {
+    const char *vendor, *name;
+    const char *drivers, *compatibles; /* shell patterns, separated by spaces */
+    const char *vendor_id;             /* only where the vendor's software for PCI applies */
+};
 
 struct candidate {
     const char *name;
@@ -15,6 +25,102 @@ struct candidate {
     struct texts compatibles;
     bool has_driver;
 };
+
+/* The patterns leave out Arm's display, video and camera Malis, and Adreno's GMU and SMMU. */
+static const struct soc_family families[] = {
+    {"NVIDIA", "NVIDIA Tegra", "gk20a nvgpu",
+     "nvidia,g[a-z][0-9][0-9][ab]* nvidia,tegra*-g??0[ab]*", VENDOR_NVIDIA},
+    {"Arm", "Mali", "mali mali-utgard lima panfrost panthor tyr",
+     "arm,mali-4* arm,mali-t* arm,mali-g[0-9]* arm,mali-midgard arm,mali-bifrost arm,mali-valhall* "
+     "arm,mali-utgard arm,malit*",
+     NULL},
+    {"Qualcomm", "Adreno", "adreno kgsl-3d",
+     "qcom,adreno qcom,adreno-[0-9]* qcom,adreno-gpu-* qcom,kgsl-3d0 amd,imageon", NULL},
+    {"Broadcom", "VideoCore", "v3d vc4_v3d", "brcm,*-v3d", NULL},
+    {"Apple", "Apple GPU", "asahi", "apple,agx-*", NULL},
+    {"Imagination", "PowerVR", "powervr pvrsrvkm",
+     "img,img-axe img,img-rogue img,powervr-* img,gpu img,img-gpu *-pvr", NULL},
+    {"Vivante", "Vivante GPU", "etnaviv-gpu galcore", "vivante,gc fsl,imx[68]*-gpu fsl,imx8-gpu-ss",
+     NULL},
+};
+
+static const struct {
+    const char *compatibles, *name;
+} models[] = {
+    {"nvidia,*gk20a*", "NVIDIA Tegra K1"},
+    {"nvidia,*gm20b*", "NVIDIA Tegra X1"},
+    {"nvidia,*gp10b*", "NVIDIA Tegra X2"},
+    {"nvidia,*gv11b*", "NVIDIA Xavier"},
+    {"nvidia,*ga10b*", "NVIDIA Orin"},
+    {"rockchip,px30-mali allwinner,sun50i-h616-mali renesas,rzg2l-mali", "Mali-G31"},
+    {"rockchip,rk356[28]-mali rockchip,rk3576-mali mediatek,mt8186-mali", "Mali-G52"},
+    {"mediatek,mt819[25]-mali mediatek,mt8188-mali", "Mali-G57"},
+    {"mediatek,mt8183*-mali", "Mali-G72"},
+    {"rockchip,rk3588-mali", "Mali-G610"},
+    {"brcm,bcm2835-v3d brcm,vc4-v3d", "VideoCore IV"},
+    {"brcm,2711-v3d", "VideoCore VI"},
+    {"brcm,2712-v3d", "VideoCore VII"},
+    {"apple,agx-t8103 apple,agx-g13g", "Apple M1"},
+    {"apple,agx-t6000", "Apple M1 Pro"},
+    {"apple,agx-t6001", "Apple M1 Max"},
+    {"apple,agx-t6002", "Apple M1 Ultra"},
+    {"apple,agx-t8112 apple,agx-g14g", "Apple M2"},
+    {"apple,agx-t6020", "Apple M2 Pro"},
+    {"apple,agx-t6021", "Apple M2 Max"},
+    {"apple,agx-t6022", "Apple M2 Ultra"},
+};
+
+static bool fits(const char *patterns, const char *text)
+{
+    char pattern[40];
+    for (int length; sscanf(patterns, "%39s%n", pattern, &length) == 1; patterns += length)
+        if (fnmatch(pattern, text, 0) == 0)
+            return true;
+    return false;
+}
+
+static bool any_fits(const char *patterns, struct texts texts)
+{
+    array_each (text, texts)
+        if (fits(patterns, *text))
+            return true;
+    return false;
+}
+
+/* NULL if it is no GPU. Of two families, the one at the lower address is the likelier GPU. */
+static const struct soc_family *soc_family_find(const char *driver, struct texts compatibles)
+{
+    for (size_t i = 0; i < COUNT(families); i++)
+        if (fits(families[i].drivers, driver) || any_fits(families[i].compatibles, compatibles))
+            return &families[i];
+    return NULL;
+}
+
+/* Older Malis and Adrenos have their model's number in the name. */
+static const char *read_number(struct arena *arena, const char *compatible)
+{
+    char digits[4];
+    char next;
+    if (sscanf(compatible, "arm,mali-t%3[0-9]%c", digits, &next) == 1)
+        return arena_printf(arena, "Mali-T%s", digits);
+    if (sscanf(compatible, "arm,mali-%3[0-9]%c", digits, &next) == 1)
+        return arena_printf(arena, "Mali-%s", digits);
+    if (sscanf(compatible, "qcom,adreno-%3[0-9]%c", digits, &next) == 2 && next == '.')
+        return arena_printf(arena, "Adreno %s", digits);
+    return NULL;
+}
+
+/* NULL unless the names tell the model. */
+static const char *soc_model_name(struct arena *arena, struct texts compatibles)
+{
+    const char *name = NULL;
+    for (size_t i = 0; !name && i < COUNT(models); i++)
+        if (any_fits(models[i].compatibles, compatibles))
+            name = models[i].name;
+    array_each (compatible, compatibles)
+        name = name ? name : read_number(arena, *compatible);
+    return name;
+}
 
 /* The device tree's names for it, from "of:NgpuT(null)Crockchip,rk3399-maliCarm,mali-t860". */
 static struct texts read_compatibles(struct arena *arena, const char *name)

@@ -1,8 +1,5 @@
 #include "daemon/linux/devices/sysfs_gpu.h"
 
-#include "daemon/linux/devices/displays.h"
-#include "daemon/linux/power/sleep.h"
-
 /* Drivers that ship with the kernel have no version of their own. */
 static const struct driver *discover_driver(const char *path, struct discovery *discovery)
 {

@@ -30,3 +30,19 @@ struct sysfs_gpu *sysfs_gpus_add(struct sysfs_gpus *gpus, const char *id, const 
 
 /* The GPUs as they are now. They share text with `gpus`. */
 struct scanned_gpus sysfs_gpus_read(struct arena *arena, struct sysfs_gpus gpus);
+
+/* The steps of that, in displays.c and power/sleep.c. */
+
+/* Sets `displays` and `demand`. Returns whether any display is in use, though perhaps blanked. */
+bool displays_read(struct arena *arena, const struct sysfs_gpu *gpu, struct scanned_gpu *now);
+
+/* Whether any GPU has a connector for a built-in display. */
+bool displays_include_panel(struct sysfs_gpus gpus);
+
+/* These two correct what the connectors say. The second is for when no display is in use. */
+void displays_allow_for_firmware(struct scanned_gpus gpus);
+void displays_allow_for_nvidia(struct scanned_gpus gpus);
+
+/* Needs the displays of `now`. `has_panel`: some GPU has a connector for a built-in display. */
+void sleep_read(struct arena *arena, struct sysfs_gpu *gpu, bool has_panel,
+                struct scanned_gpu *now);

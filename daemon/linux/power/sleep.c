@@ -1,4 +1,5 @@
-#include "daemon/linux/power/sleep.h"
+/* Whether a GPU is awake, asleep or off, or has failed to wake. */
+#include "daemon/linux/devices/sysfs_gpu.h"
 
 #include "daemon/linux/failures.h"
 
