@@ -25,3 +25,10 @@ check_PROGRAMS += tests/daemon/history/timeline_test
 TESTS += tests/daemon/history/timeline_test
 tests_daemon_history_timeline_test_LDADD = libdaemon.a libcore.a $(LDADD) $(CMOCKA_LIBS)
 endif
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/daemon/sources/settle_test tests/daemon/sources/holder_watch_test
+TESTS += tests/daemon/sources/settle_test tests/daemon/sources/holder_watch_test
+tests_daemon_sources_settle_test_LDADD = $(DAEMON_LIBS) $(CMOCKA_LIBS)
+tests_daemon_sources_holder_watch_test_LDADD = $(DAEMON_LIBS) $(CMOCKA_LIBS)
+endif
