@@ -6,18 +6,18 @@
 #define LEAST_PERCENT 0.1   /* that survives rounding */
 #define USUAL_WINDOW_MS 950 /* just under the time between two regular readings */
 
-static void add_mark(struct use_history *history)
+static void add_mark(struct load_history *history)
 {
     size_t count = history->mark_count;
     if (count && history->read_ms - history->marks[count - 1].at_ms < MARK_SPACING_MS)
         return;
     if (count == COUNT(history->marks))
         memmove(history->marks, history->marks + 1, --count * sizeof *history->marks);
-    history->marks[count] = (struct use_mark){history->read_ms, history->busy_ms};
+    history->marks[count] = (struct load_mark){history->read_ms, history->busy_ms};
     history->mark_count = count + 1;
 }
 
-void use_history_add(struct use_history *history, double busy_ms, int64_t now_ms)
+void load_history_add(struct load_history *history, double busy_ms, int64_t now_ms)
 {
     /* Work at some time in a long gap says nothing about the present. */
     if (busy_ms > 0 && now_ms - history->read_ms > JOB_WINDOW_MS)
@@ -29,7 +29,7 @@ void use_history_add(struct use_history *history, double busy_ms, int64_t now_ms
     add_mark(history);
 }
 
-static double percent_since(const struct use_history *history, const struct use_mark *mark,
+static double percent_since(const struct load_history *history, const struct load_mark *mark,
                             int64_t least_ms)
 {
     int64_t window_ms = history->read_ms - mark->at_ms;
@@ -37,7 +37,7 @@ static double percent_since(const struct use_history *history, const struct use_
     return 100 * (history->busy_ms - mark->busy_ms) / (double)window_ms;
 }
 
-struct number use_percent(const struct use_history *history)
+struct number load_percent(const struct load_history *history)
 {
     if (!history->mark_count || history->read_ms - history->marks[0].at_ms < MEASURING_MS)
         return (struct number){0};
@@ -47,7 +47,7 @@ struct number use_percent(const struct use_history *history)
     return number_of(percent_since(history, &history->marks[index], 1));
 }
 
-static double window_percent(const struct use_history *history, bool is_new)
+static double window_percent(const struct load_history *history, bool is_new)
 {
     for (size_t i = 0; i < history->mark_count; i++)
         if (history->read_ms - history->marks[i].at_ms <= JOB_WINDOW_MS)
@@ -56,7 +56,7 @@ static double window_percent(const struct use_history *history, bool is_new)
     return 0;
 }
 
-double use_recent_percent(const struct use_history *history, bool is_new)
+double load_recent_percent(const struct load_history *history, bool is_new)
 {
     if (!history->grew_ms || history->read_ms - history->grew_ms >= JOB_WINDOW_MS)
         return 0;
@@ -64,7 +64,7 @@ double use_recent_percent(const struct use_history *history, bool is_new)
     return percent > LEAST_PERCENT ? percent : LEAST_PERCENT;
 }
 
-struct number use_round_percent(double percent)
+struct number load_round_percent(double percent)
 {
     return number_of(percent < 100 ? (double)(int64_t)(10 * percent + 0.5) / 10 : 100);
 }

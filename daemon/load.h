@@ -1,32 +1,32 @@
-/* Turns the growth of a client's GPU time into its use of the GPU. No I/O and no clock. */
+/* Turns the growth of a client's GPU time into its load. No I/O and no clock. */
 #pragma once
 
 #include "protocol/holders.h"
 
-struct use_mark {
+struct load_mark {
     int64_t at_ms;
     double busy_ms;
 };
 
 /* Zeroed, it has no reading. */
-struct use_history {
+struct load_history {
     int64_t read_ms, grew_ms;
-    double busy_ms;           /* summed over all readings */
-    struct use_mark marks[8]; /* the oldest first */
+    double busy_ms;            /* summed over all readings */
+    struct load_mark marks[8]; /* the oldest first */
     size_t mark_count;
 };
 
 /* `busy_ms` is the growth since the last reading, and 0 for the first. */
-void use_history_add(struct use_history *history, double busy_ms, int64_t now_ms);
+void load_history_add(struct load_history *history, double busy_ms, int64_t now_ms);
 
 /* Over the last second or two. Unknown until two readings are far enough apart. */
-struct number use_percent(const struct use_history *history);
+struct number load_percent(const struct load_history *history);
 
 /*
  * Over the last five seconds, or as many of them as were measured if the client may be older. It is
  * above 0 if the client has worked at all in that time.
  */
-double use_recent_percent(const struct use_history *history, bool is_new);
+double load_recent_percent(const struct load_history *history, bool is_new);
 
 /* To a tenth, and at most 100: work on several engines at once can add up to more. */
-struct number use_round_percent(double percent);
+struct number load_round_percent(double percent);

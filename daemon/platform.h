@@ -92,7 +92,8 @@ void platform_add_sleep_facts(struct arena *arena, struct sleep_facts *facts,
 /*
  * These three may hang, and run on a worker thread. The first gives the jobs that the kernel lists.
  * The second tells whether drivers may list pids of another namespace than ours, as in a container.
- * The third fills in who the process with this pid is, as far as that can be seen.
+ * The third fills in who the process with this pid is, as far as that can be seen. It remembers
+ * nothing about a pid, and costs three small reads, so repeat it: a pid may get a new process.
  */
 struct gpu_samples platform_jobs(struct arena *arena, const struct scan *scan);
 bool platform_has_foreign_pids(void);

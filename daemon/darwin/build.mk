@@ -22,7 +22,7 @@ darwin_sources = \
 	daemon/darwin/jobs.c \
 	daemon/darwin/live.c \
 	daemon/darwin/scan.c \
-	daemon/darwin/users.c daemon/darwin/users.h
+	daemon/darwin/connections.c daemon/darwin/connections.h
 
 if DARWIN
 bin_whichgpud_SOURCES += $(darwin_sources)

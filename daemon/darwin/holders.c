@@ -1,8 +1,8 @@
 /* The table of holders behind platform.h. macOS announces no opens, so it decides when to look. */
 #include "daemon/platform.h"
 
+#include "daemon/darwin/connections.h"
 #include "daemon/darwin/property.h"
-#include "daemon/darwin/users.h"
 #include "protocol/times.h"
 #include "protocol/vendors.h"
 
@@ -16,7 +16,7 @@
 
 struct gpu_table {
     const char *gpu;
-    struct gpu_users users;
+    struct gpu_clients clients;
 };
 struct gpu_tables ARRAY_OF(struct gpu_table);
 
@@ -24,7 +24,7 @@ struct holder_table {
     struct arena scan_arena, arena;
     const struct scan *scan;
     struct gpu_tables gpus;
-    const struct holders *reported;
+    const struct holders *told; /* the table in the last fact */
     int64_t asked_ms, read_ms;
     bool measuring; /* it is read every second */
 };
@@ -49,29 +49,29 @@ static enum holder_role role_of(const char *name)
                                                                           : ROLE_NONE;
 }
 
-static void add_use(struct holder *holder, const struct gpu_user *user)
+static void add_load(struct holder *holder, const struct gpu_client *client)
 {
-    const struct use_history *history = &user->history;
-    if (isnan(user->first_ms))
+    const struct load_history *history = &client->history;
+    if (isnan(client->first_ms))
         return;
-    holder->gpu_time_ms = number_of((double)(int64_t)(user->first_ms + history->busy_ms));
+    holder->gpu_time_ms = number_of((double)(int64_t)(client->first_ms + history->busy_ms));
     holder->engine_ms = number_of((double)(int64_t)history->busy_ms);
-    struct number percent = use_percent(history);
+    struct number percent = load_percent(history);
     if (!percent.known)
         return;
-    holder->utilization_percent = use_round_percent(percent.value);
-    bool is_new = user->since && wall_clock_ms() - user->since < JOB_WINDOW_MS;
-    holder->recent_percent = use_round_percent(use_recent_percent(history, is_new));
+    holder->utilization_percent = load_round_percent(percent.value);
+    bool is_new = client->since && wall_clock_ms() - client->since < JOB_WINDOW_MS;
+    holder->recent_percent = load_round_percent(load_recent_percent(history, is_new));
 }
 
 /* Most of an Apple GPU's clients have never given it any work, and those are left out. */
-static void add_holder(struct arena *arena, struct holders *holders, const struct gpu_user *user,
-                       const struct scanned_gpu *gpu)
+static void add_holder(struct arena *arena, struct holders *holders,
+                       const struct gpu_client *client, const struct scanned_gpu *gpu)
 {
-    if (user->first_ms + user->history.busy_ms == 0)
+    if (client->first_ms + client->history.busy_ms == 0)
         return;
     struct apple_process process;
-    int error = apple_describe_process((pid_t)user->pid, &process);
+    int error = apple_describe_process((pid_t)client->pid, &process);
     holders->hidden |= error && error != ESRCH;
     if (error || process.is_ours)
         return;
@@ -81,15 +81,15 @@ static void add_holder(struct arena *arena, struct holders *holders, const struc
     struct holder *holder = array_add(arena, &holders->processes);
     *holder = (struct holder){
         .gpu = arena_text(arena, gpu->id),
-        .pid = user->pid,
+        .pid = client->pid,
         .name = name,
         .command = slash ? arena_text(arena, process.path) : NULL,
         .uid = number_of(process.uid),
         .user = take_text(arena, apple_user_name(process.uid)),
-        .since = user->since,
+        .since = client->since,
         .role = role_of(name),
     };
-    add_use(holder, user);
+    add_load(holder, client);
     holders->measuring |= holder->gpu_time_ms.known && !holder->utilization_percent.known;
 }
 
@@ -100,25 +100,25 @@ static bool read_table(struct holder_table *table, int64_t now_ms)
     struct gpu_tables gpus = {0};
     struct holders *holders = arena_new(&arena, struct holders);
     holders->processes.known = true;
-    bool was_watching = table->reported && now_ms - table->read_ms <= JOB_WINDOW_MS;
+    bool was_watching = table->told && now_ms - table->read_ms <= JOB_WINDOW_MS;
     array_each (gpu, table->scan->gpus) {
         const struct gpu_table *old = array_find(table->gpus, gpu, gpu->id);
-        struct gpu_users before = old ? old->users : (struct gpu_users){0};
-        struct gpu_users users =
-            users_read(&arena, gpu, before, was_watching && before.known ? wall_clock_ms() : 0);
-        holders->hidden |= !users.known;
-        if (!users.known)
-            users = users_copy(&arena, before);
-        *array_add(&arena, &gpus) = (struct gpu_table){arena_text(&arena, gpu->id), users};
-        array_each (user, users)
-            add_holder(&arena, holders, user, gpu);
+        struct gpu_clients before = old ? old->clients : (struct gpu_clients){0};
+        struct gpu_clients clients =
+            clients_read(&arena, gpu, before, was_watching && before.known ? wall_clock_ms() : 0);
+        holders->hidden |= !clients.known;
+        if (!clients.known)
+            clients = clients_copy(&arena, before);
+        *array_add(&arena, &gpus) = (struct gpu_table){arena_text(&arena, gpu->id), clients};
+        array_each (client, clients)
+            add_holder(&arena, holders, client, gpu);
     }
 
-    bool changed = !EQUAL(holders, holders, table->reported);
+    bool changed = !EQUAL(holders, holders, table->told);
     arena_free(&table->arena);
     table->arena = arena;
     table->gpus = gpus;
-    table->reported = holders;
+    table->told = holders;
     table->read_ms = now_ms;
     return changed;
 }
@@ -126,7 +126,7 @@ static bool read_table(struct holder_table *table, int64_t now_ms)
 static bool should_measure(const struct holder_table *table, int64_t now_ms)
 {
     bool of_interest = table->asked_ms && now_ms - table->asked_ms < INTEREST_MS;
-    array_each (holder, table->reported->processes) {
+    array_each (holder, table->told->processes) {
         const struct scanned_gpu *gpu = scan_gpu(table->scan, holder->gpu);
         bool works = gpu && !holder->role && load_is_work(gpu, holder->recent_percent);
         if (holder->gpu_time_ms.known && (of_interest || works))
@@ -159,7 +159,7 @@ struct holder_progress platform_holders_look(struct holder_table *table, struct 
                   (apple_gpu && may_have_job(arena, apple_gpu));
     if (wanted && read_table(table, now_ms)) {
         progress.fact = arena_new(arena, struct holder_update);
-        progress.fact->table = *COPY(arena, holders, table->reported);
+        progress.fact->table = *COPY(arena, holders, table->told);
     }
     table->measuring = should_measure(table, now_ms);
     if (table->measuring || apple_gpu)

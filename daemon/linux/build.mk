@@ -23,10 +23,8 @@ linux_sources = \
 	daemon/linux/holders/device_files.c daemon/linux/holders/device_files.h \
 	daemon/linux/holders/fdinfo.c daemon/linux/holders/fdinfo.h \
 	daemon/linux/holders/identity.c daemon/linux/holders/identity.h \
-	daemon/linux/holders/kfd_jobs.c daemon/linux/holders/kfd_jobs.h \
-	daemon/linux/holders/listed.c \
+	daemon/linux/holders/kfd_jobs.c \
 	daemon/linux/holders/listing.c daemon/linux/holders/listing.h \
-	daemon/linux/holders/meter.c daemon/linux/holders/meter.h \
 	daemon/linux/holders/opens.c daemon/linux/holders/opens.h \
 	daemon/linux/holders/pids.c daemon/linux/holders/pids.h \
 	daemon/linux/holders/processes.c daemon/linux/holders/processes.h \
@@ -34,9 +32,6 @@ linux_sources = \
 	daemon/linux/holders/search.c daemon/linux/holders/search.h \
 	daemon/linux/holders/slow_reads.c daemon/linux/holders/slow_reads.h \
 	daemon/linux/holders/table.c \
-	daemon/linux/holders/use.c daemon/linux/holders/use.h \
-	daemon/linux/holders/users.c daemon/linux/holders/users.h \
-	daemon/linux/holders/walk.c daemon/linux/holders/walk.h \
 	daemon/linux/inspect/inspect.c \
 	daemon/linux/inspect/inspect_kernel.c \
 	daemon/linux/inspect/inspect_system.c daemon/linux/inspect/inspect_system.h \

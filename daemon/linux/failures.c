@@ -11,6 +11,14 @@ void files_log_to(struct failure_log *log)
     last_error = 0;
 }
 
+int failure_log_shortage(const struct failure_log *log)
+{
+    array_each (failure, log->failures)
+        if (error_is_shortage(failure->error))
+            return failure->error;
+    return 0;
+}
+
 int file_last_error(void)
 {
     return last_error;

@@ -17,6 +17,9 @@ struct failure_log {
 /* Adds this thread's failures to `log` from now on, or to none. */
 void files_log_to(struct failure_log *log);
 
+/* The first error in the log that is a shortage, or 0. */
+int failure_log_shortage(const struct failure_log *log);
+
 /* Why this thread's last read failed, or 0. */
 int file_last_error(void);
 

@@ -11,12 +11,12 @@ tests_daemon_linux_model_name_test_SOURCES = tests/daemon/linux/model_name_test.
 	daemon/linux/names/model_family.c daemon/linux/names/model_name.c daemon/linux/names/model_table.c
 tests_daemon_linux_model_name_test_LDADD = $(LDADD) $(CMOCKA_LIBS)
 
-check_PROGRAMS += tests/daemon/linux/use_test
-TESTS += tests/daemon/linux/use_test
-tests_daemon_linux_use_test_SOURCES = tests/daemon/linux/use_test.c daemon/linux/holders/fdinfo.c \
-	daemon/linux/parse.c daemon/linux/holders/meter.c daemon/linux/holders/roles.c \
+check_PROGRAMS += tests/daemon/linux/load_test
+TESTS += tests/daemon/linux/load_test
+tests_daemon_linux_load_test_SOURCES = tests/daemon/linux/load_test.c daemon/linux/holders/fdinfo.c \
+	daemon/linux/parse.c daemon/linux/holders/roles.c \
 	daemon/load.c
-tests_daemon_linux_use_test_LDADD = $(LDADD) $(CMOCKA_LIBS)
+tests_daemon_linux_load_test_LDADD = $(LDADD) $(CMOCKA_LIBS)
 endif
 endif
 

@@ -172,6 +172,18 @@ def test_no_probe_runs_while_it_would_cause_a_switch(mac, start, powered):
     assert [gpu["opencl"][0]["compute_units"] for gpu in daemon.state()["gpus"]] == [24, 16]
 
 
+def test_a_task_with_a_reused_pid_starts_anew(mac, start):
+    with mac.change():
+        pid = mac.launch_demanding("Steam")
+    daemon = start(mac, "--interval", "1h")
+    [old] = daemon.call("who")["processes"]
+    with mac.change():
+        mac.processes[-1].update(name="Blender", path="/bin/Blender", uid=502, started=2)
+    [new] = daemon.call("who")["processes"]
+    assert (old["pid"], old["name"], old["since"]) == (pid, "Steam", None)
+    assert (new["pid"], new["name"], new["uid"]) == (pid, "Blender", 502) and new["since"]
+
+
 def test_who_lists_the_tasks_that_force_the_discrete_gpu(mac, start):
     with mac.change():
         idle = mac.launch("Notes")

@@ -15,6 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/inotify.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -161,6 +162,8 @@ WRAP(int, rename, (const char *from, const char *to), from, -1, from, to)
 WRAP(int, unlink, (const char *path), path, -1, path)
 
 WRAP(int, socketpair, (int domain, int type, int protocol, int fds[2]), "", -1, domain, type, protocol, fds)
+WRAP(int, inotify_init1, (int flags), "", -1, flags)
+WRAP(int, inotify_add_watch, (int fd, const char *path, uint32_t mask), path, -1, fd, path, mask)
 WRAP(int, pipe2, (int fds[2], int flags), "", -1, fds, flags)
 WRAP(pid_t, fork, (void), "", -1, )
 WRAP(int, execvp, (const char *path, char *const words[]), path, -1, path, words)

@@ -57,10 +57,9 @@ def process_status(pid, key):
     return next(int(line.split()[1]) for line in lines if line.startswith(key + ":"))
 
 
-def processor_seconds(pid):
-    """Of all its threads, also those that have ended."""
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+def processor_ms(pid):
+    """Of all its threads, also those that have ended. The clock is clock_getcpuclockid's."""
+    return time.clock_gettime(~pid << 3 | 2) * 1000
 
 
 @contextlib.contextmanager
@@ -306,21 +305,27 @@ def recent_history():
 
 
 @contextlib.contextmanager
+def crowd_holding(count, *paths):
+    """That many real processes, which have these files open."""
+    with contextlib.ExitStack() as files:
+        fds = [files.enter_context(open(path)).fileno() for path in paths]
+        crowd = subprocess.Popen([BUILD / "tests/speed/crowd", str(count - 1)], pass_fds=fds,
+                                 stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    with crowd:
+        assert crowd.stdout.readline()
+        yield
+
+
+@contextlib.contextmanager
 def crowded(processes=10_000, holders=20):
     """A laptop with the real /proc, to which that many real processes are added."""
     machine = laptop()
     shutil.rmtree(machine.path("/proc"))
     node = machine.path(f"/dev/dri/{machine.integrated.render}")
-    with contextlib.ExitStack() as crowds:
-        for count, held in (holders - 1, node), (processes - holders - 1, "/dev/null"):
-            with open(held) as file:
-                crowd = crowds.enter_context(subprocess.Popen(
-                    [BUILD / "tests/speed/crowd", str(count)], pass_fds=[file.fileno()],
-                    stdin=subprocess.PIPE, stdout=subprocess.PIPE))
-            assert crowd.stdout.readline()
-        with running(machine) as daemon:
-            assert until(lambda: len(daemon.call("who")["processes"]) == holders)
-            yield daemon, node
+    with crowd_holding(holders, node), crowd_holding(processes - holders, "/dev/null"), \
+            running(machine) as daemon:
+        assert until(lambda: len(daemon.call("who")["processes"]) == holders)
+        yield daemon, node
 
 
 @figure
@@ -337,13 +342,58 @@ def many_processes():
 @figure
 def open_storm(seconds=20):
     with crowded() as (daemon, node):
-        before, end, opens = processor_seconds(daemon.pid), time.monotonic() + seconds, 0
+        before, end, opens = processor_ms(daemon.pid), time.monotonic() + seconds, 0
         while time.monotonic() < end:
             os.close(os.open(node, os.O_RDONLY))
             opens += 1
-        share = 100 * (processor_seconds(daemon.pid) - before) / seconds
+        share = (processor_ms(daemon.pid) - before) / seconds / 10
     report("open storm, 10,000 processes", f"{share:.1f}% of a core",
            f"{opens / seconds:,.0f} opens a second", "20%", share <= 20)
+
+
+@figure
+def browser_opens(seconds=20):
+    """A desktop of 300 processes, of which 25 draw windows; the browser is this process."""
+    machine = laptop()
+    shutil.rmtree(machine.path("/proc"))
+    node = machine.path(f"/dev/dri/{machine.integrated.render}")
+
+    def browse(seconds):
+        for _ in range(20 * seconds):
+            with open(node):
+                time.sleep(0.0002)
+            time.sleep(0.05)
+    with crowd_holding(275, *["/dev/null"] * 30), crowd_holding(25, node), open(node), \
+            running(machine) as daemon:
+        browse(8)  # until the budget's burst is spent
+        before = processor_ms(daemon.pid)
+        wall_ms = milliseconds(lambda: browse(seconds))
+        share = 100 * (processor_ms(daemon.pid) - before) / wall_ms
+    report("20 opens a second of the iGPU", f"{share:.2f}% of a core", "300 processes", "1%",
+           share <= 1)
+
+
+@figure
+def new_holders():
+    """Workers that inherit the files of eight cards, up to the first `who`."""
+    machine = server(8)
+    for entry in machine.path("/proc").iterdir():
+        if entry.name != "driver":
+            shutil.rmtree(entry)
+    nodes = [machine.path(f"/dev/nvidia{card.minor}") for card in machine.cards]
+
+    def cost(count):
+        before = processor_ms(daemon.pid)
+        with crowd_holding(count, *nodes):
+            listed = daemon.connect(validate=False).call("who")["processes"]
+            spent = processor_ms(daemon.pid) - before
+        assert len(listed) >= 8 * count
+        until(lambda: not daemon.call("who")["processes"])
+        return spent
+    with running(machine) as daemon:
+        few, many = map(min, zip(*[(cost(100), cost(1000)) for _ in range(5)]))
+    report("1,000 new holders of 8 cards", f"{many:.0f} ms, {many / few:.1f}×",
+           f"a tenth: {few:.0f} ms", "12×", many <= 12 * few)
 
 
 try:

@@ -71,6 +71,9 @@ struct apple_process {
 /* 0, or an errno value: ESRCH if the process is gone. */
 int apple_describe_process(pid_t pid, struct apple_process *process);
 
+/* In microseconds of the wall clock, which tell it from others with this pid. 0 if unknown. */
+int64_t apple_process_start(pid_t pid);
+
 /* Calls `notified` on the loop when a GPU, display, power source or setting may have changed. */
 struct apple_listener *apple_listen(uv_loop_t *loop, void (*notified)(void *), void *context);
 void apple_stop_listening(struct apple_listener *listener);

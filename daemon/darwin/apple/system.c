@@ -95,6 +95,16 @@ int64_t apple_uptime_ms(void)
     return (int64_t)(clock_gettime_nsec_np(CLOCK_UPTIME_RAW) / 1000000);
 }
 
+int64_t apple_process_start(pid_t pid)
+{
+    int name[] = {CTL_KERN, KERN_PROC, KERN_PROC_PID, pid};
+    struct kinfo_proc info;
+    size_t size = sizeof info;
+    if (sysctl(name, COUNT(name), &info, &size, NULL, 0) != 0 || size != sizeof info)
+        return 0;
+    return (int64_t)info.kp_proc.p_starttime.tv_sec * 1000000 + info.kp_proc.p_starttime.tv_usec;
+}
+
 /* The kernel answers both of these for other users' processes too. */
 int apple_describe_process(pid_t pid, struct apple_process *process)
 {

@@ -2,7 +2,6 @@
 
 #include "daemon/linux/devices/kfd.h"
 #include "daemon/linux/devices/nodes.h"
-#include "daemon/linux/holders/kfd_jobs.h"
 #include "protocol/times.h"
 
 /* The kernel answers all of these files from memory, so only a sandbox makes one fail for good. */

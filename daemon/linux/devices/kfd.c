@@ -107,3 +107,11 @@ void kfd_discover(struct sysfs_gpus gpus, struct discovery *discovery)
     array_each (node, nodes)
         index += add_node(&discovery->arena, gpus, path_of(NODES "/%s", *node).text, index);
 }
+
+bool kfd_has_processes(struct arena *arena, struct scanned_gpus gpus)
+{
+    array_each (gpu, gpus)
+        if (driver_is(gpu->driver, "amdgpu"))
+            return folder_list(arena, KFD_PROCESSES).count > 0;
+    return false;
+}

@@ -2,8 +2,6 @@
 
 #include <time.h>
 
-#define SHARE 0.05
-
 double thread_time_ms(void)
 {
     struct timespec time;
@@ -13,7 +11,7 @@ double thread_time_ms(void)
 
 static double still_spent_ms(const struct budget *budget, int64_t now_ms)
 {
-    double spent_ms = budget->spent_ms - SHARE * (double)(now_ms - budget->at_ms);
+    double spent_ms = budget->spent_ms - budget->share * (double)(now_ms - budget->at_ms);
     return spent_ms > 0 ? spent_ms : 0;
 }
 
@@ -26,5 +24,5 @@ void budget_spend(struct budget *budget, double cost_ms, int64_t now_ms)
 int64_t budget_pause_ms(const struct budget *budget, int64_t now_ms)
 {
     double excess_ms = still_spent_ms(budget, now_ms) - budget->burst_ms;
-    return excess_ms > 0 ? (int64_t)(excess_ms / SHARE) + 1 : 0;
+    return excess_ms > 0 ? (int64_t)(excess_ms / budget->share) + 1 : 0;
 }

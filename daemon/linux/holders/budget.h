@@ -1,11 +1,10 @@
-/* Limits some work of this thread to a twentieth of a core, while allowing bursts. */
+/* Limits some work of this thread to a share of a core, while allowing bursts. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 struct budget {
-    double burst_ms; /* set it first */
+    double share, burst_ms; /* set these first */
     double spent_ms;
     int64_t at_ms;
 };

@@ -2,12 +2,12 @@
 
 #include "base/text.h"
 #include "daemon/linux/failures.h"
-#include "daemon/linux/files.h"
 #include "daemon/linux/parse.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/inotify.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -24,13 +24,16 @@ static const char *const folders[] = {"/dev", "/dev/dri", "/dev/snd"};
 
 void device_files_init(struct device_files *files)
 {
-    *files = (struct device_files){.inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC)};
+    *files = (struct device_files){.epoll = epoll_create1(EPOLL_CLOEXEC), .inotify = -1};
 }
 
 void device_files_free(struct device_files *files)
 {
     if (files->inotify >= 0)
         close(files->inotify);
+    if (files->epoll >= 0)
+        close(files->epoll);
+    arena_free(&files->scan_arena);
     arena_free(&files->arena);
 }
 
@@ -129,11 +132,37 @@ static void find_sound_cards(struct device_files *files, const struct scanned_gp
                 (struct sound_card){parse_number(*name + strlen("card")), gpu};
 }
 
+/* The first failure stands, since it may be the cause of the rest. */
+static void note_failure(struct device_files *files, const char *what, const char *why)
+{
+    if (!*files->error.text)
+        snprintf(files->error.text, sizeof files->error.text, "%s: %s", what, why);
+}
+
+static void start_inotify(struct device_files *files)
+{
+    int fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+    struct epoll_event readable = {.events = EPOLLIN};
+    if (fd >= 0 && epoll_ctl(files->epoll, EPOLL_CTL_ADD, fd, &readable) == 0) {
+        files->inotify = fd;
+        return;
+    }
+    note_failure(files, "cannot start inotify",
+                 errno == EMFILE
+                     ? "fs.inotify.max_user_instances or the limit on open files is reached"
+                     : strerror(errno));
+    if (fd >= 0)
+        close(fd);
+}
+
 /* A file that this user may not read is one that its processes cannot open either. */
 static int watch(struct device_files *files, const char *path, uint32_t notices)
 {
     int id = inotify_add_watch(files->inotify, path, notices);
-    files->blind |= id < 0 && errno != ENOENT && errno != ENOTDIR && !error_is_refusal(errno);
+    int error = id < 0 ? errno : 0;
+    if (error && !error_is_absence(error) && !error_is_refusal(error))
+        note_failure(files, path_of("inotify cannot watch %s", path).text,
+                     error == ENOSPC ? "fs.inotify.max_user_watches is reached" : strerror(error));
     return id;
 }
 
@@ -146,6 +175,7 @@ static void add_file(struct device_files *files, const struct device_files *old,
     const struct device_file *known = device_files_find(old, path.text);
     struct device_file *file = array_add(&files->arena, &files->list);
     *file = known ? *known : (struct device_file){path, .watch = -1};
+    file->role = device_files_role(files, path.text);
     struct path target = file_link_target(folder, name);
     file->target = *target.text ? arena_text(&files->arena, target.text) : NULL;
     int id = watch(files, path.text, IN_OPEN | IN_CLOSE);
@@ -153,22 +183,57 @@ static void add_file(struct device_files *files, const struct device_files *old,
     file->watch = id;
 }
 
-void device_files_follow(struct device_files *files, const struct scan *scan)
+static void watch_files(struct device_files *files)
 {
     struct device_files old = *files;
-    *files = (struct device_files){.inotify = old.inotify, .grown = old.grown};
-    files->scan = COPY(&files->arena, scan, scan);
-    files->owners = node_owners_read(&files->arena, files->scan);
+    files->arena = (struct arena){0};
+    files->sound_cards = (struct sound_cards){0};
+    files->list = (struct device_file_list){0};
+    *files->error.text = '\0';
+    if (files->inotify < 0)
+        start_inotify(files);
+
+    struct failure_log log = {0};
+    files_log_to(&log);
     array_each (gpu, files->scan->gpus)
         find_sound_cards(files, gpu);
     for (size_t i = 0; i < COUNT(folders); i++) {
         watch(files, folders[i], FOLDER_NOTICES);
         struct texts names = folder_list(&old.arena, folders[i]);
-        files->blind |= error_is_shortage(file_last_error());
         array_each (name, names)
             add_file(files, &old, folders[i], *name);
     }
+    files_log_to(NULL);
+    int shortage = files->owners_error ? files->owners_error : failure_log_shortage(&log);
+    if (shortage)
+        note_failure(files, "cannot list the device files", strerror(shortage));
+    arena_free(&log.arena);
     arena_free(&old.arena);
+}
+
+void device_files_follow(struct device_files *files, const struct scan *scan)
+{
+    struct arena old = files->scan_arena;
+    files->scan_arena = (struct arena){0};
+    files->scan = COPY(&files->scan_arena, scan, scan);
+    arena_free(&old);
+
+    struct failure_log log = {0};
+    files_log_to(&log);
+    files->owners = node_owners_read(&files->scan_arena, files->scan);
+    files_log_to(NULL);
+    files->owners_error = failure_log_shortage(&log);
+    arena_free(&log.arena);
+    watch_files(files);
+}
+
+/* Reading the owners again and again could keep an NVIDIA card from its first sleep. */
+void device_files_retry(struct device_files *files)
+{
+    if (files->owners_error)
+        device_files_follow(files, files->scan);
+    else if (*files->error.text)
+        watch_files(files);
 }
 
 /* Whether a new or changed entry of one of the folders may be a GPU's. */
@@ -182,44 +247,42 @@ static bool may_concern_a_gpu(const char *name)
     return false;
 }
 
-static unsigned count_notice(struct device_files *files, const struct inotify_event *notice,
-                             int64_t now_ms)
+static void count_notice(struct device_files *files, const struct inotify_event *notice,
+                         int64_t now_ms)
 {
     array_each (file, files->list) {
-        if (file->watch == notice->wd && notice->mask & IN_OPEN) {
+        if (file->watch != notice->wd)
+            continue;
+        if (notice->mask & IN_OPEN) {
+            file->notices |= NOTICE_OPEN;
             file->opened_ms = file->opened_ms ? file->opened_ms : now_ms;
             file->last_opened_ms = now_ms;
             file->unexplained++;
-            return NOTICE_OPEN;
-        }
-        if (file->watch == notice->wd && notice->mask & IN_CLOSE) {
+        } else if (notice->mask & IN_CLOSE) {
+            file->notices |= NOTICE_CLOSE;
             file->unexplained -= file->unexplained > 0;
-            return NOTICE_CLOSE;
         }
+        return;
     }
-    return 0;
 }
 
-unsigned device_files_take_notices(struct device_files *files, int64_t now_ms)
+bool device_files_take_notices(struct device_files *files, int64_t now_ms)
 {
     _Alignas(struct inotify_event) char bytes[4096];
-    unsigned kinds = 0;
     bool outdated = false;
-    ssize_t length;
-    for (int reads = 0;
+    int reads = 0;
+    for (ssize_t length;
          reads < READS_PER_TURN && (length = read(files->inotify, bytes, sizeof bytes)) > 0;
          reads++) {
         for (const char *at = bytes; at < bytes + length;) {
             const struct inotify_event *notice = (const void *)at;
-            kinds |= count_notice(files, notice, now_ms);
-            /* Notices were lost, so search as if the files were new. */
-            files->grown |= (notice->mask & IN_Q_OVERFLOW) != 0;
-            outdated |=
-                notice->mask & IN_Q_OVERFLOW || (notice->len && may_concern_a_gpu(notice->name));
+            count_notice(files, notice, now_ms);
+            files->overflowed |= (notice->mask & IN_Q_OVERFLOW) != 0;
+            outdated |= files->overflowed || (notice->len && may_concern_a_gpu(notice->name));
             at += sizeof *notice + notice->len;
         }
     }
-    if (outdated && files->scan)
+    if (outdated)
         device_files_follow(files, files->scan);
-    return kinds;
+    return reads > 0;
 }

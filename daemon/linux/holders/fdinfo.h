@@ -1,9 +1,7 @@
-/* What a DRM client's /proc/PID/fdinfo/FD says. The parser takes any bytes. */
+/* What a DRM client's /proc/PID/fdinfo/FD says of its memory and load. No I/O and no clock. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "daemon/load.h"
 
 #define NO_CLIENT (-1)
 
@@ -22,5 +20,13 @@ struct fdinfo {
     struct engine engines[16];
 };
 
-/* An APU's video memory is only a small part of what it uses, so its GTT memory counts too. */
+/* Takes any bytes. An APU's video memory is a small part of what it has, so GTT memory counts. */
 struct fdinfo fdinfo_parse(const char *text, bool is_apu);
+
+/* The readings of one client. Zeroed, it has none. */
+struct meter {
+    struct fdinfo last;
+    struct load_history load; /* of its busiest engine */
+};
+
+void meter_take(struct meter *meter, const struct fdinfo *reading, int64_t now_ms);

@@ -1,12 +1,15 @@
 #include "daemon/linux/holders/identity.h"
 
 #include "base/text.h"
+#include "daemon/linux/failures.h"
+#include "daemon/linux/holders/roles.h"
 #include "daemon/linux/parse.h"
 #include "daemon/platform.h"
 #include "protocol/limits.h"
 #include "protocol/times.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,6 +20,56 @@
 #define COMMAND_LIMIT 1024
 #define ANCESTOR_LIMIT 3
 #define START_TIME_FIELD 22 /* of /proc/PID/stat, where the name is field 2 */
+#define LOOK_UP_AGAIN_MS MINUTE_MS
+
+/* Names are remembered, because a look-up may go over the network. */
+struct account {
+    uid_t uid;
+    const char *name;
+    int64_t retry_ms; /* while it has no name */
+};
+
+static pthread_mutex_t accounts_mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct arena accounts_arena;
+static struct ARRAY_OF(struct account) accounts;
+
+const char *account_name(struct number uid)
+{
+    if (!uid.known)
+        return NULL;
+    pthread_mutex_lock(&accounts_mutex);
+    size_t at = 0;
+    while (at < accounts.count && accounts.items[at].uid != uid.value)
+        at++;
+    if (at == accounts.count)
+        array_add(&accounts_arena, &accounts)->uid = (uid_t)uid.value;
+    const char *name = accounts.items[at].name;
+    pthread_mutex_unlock(&accounts_mutex);
+    return name;
+}
+
+void *account_names_read(const char *unused)
+{
+    (void)unused;
+    pthread_mutex_lock(&accounts_mutex);
+    for (size_t i = 0; i < accounts.count; i++) {
+        struct account account = accounts.items[i];
+        if (account.name || account.retry_ms > steady_clock_ms())
+            continue;
+        pthread_mutex_unlock(&accounts_mutex);
+        struct passwd entry;
+        struct passwd *found = NULL;
+        char strings[16 * KIB];
+        int error = getpwuid_r(account.uid, &entry, strings, sizeof strings, &found);
+        pthread_mutex_lock(&accounts_mutex);
+        if (found)
+            accounts.items[i].name = arena_text(&accounts_arena, found->pw_name);
+        else if (!error_is_shortage(error))
+            accounts.items[i].retry_ms = steady_clock_ms() + LOOK_UP_AGAIN_MS;
+    }
+    pthread_mutex_unlock(&accounts_mutex);
+    return NULL;
+}
 
 void *process_file_read(const char *path)
 {
@@ -31,33 +84,35 @@ void *process_file_read(const char *path)
     return text;
 }
 
-static char *load(int64_t pid, const char *name)
+static char *read_text(int64_t pid, const char *name)
 {
     return process_file_read(path_of("/proc/%" PRId64 "/%s", pid, name).text);
 }
 
 /* The name may hold any bytes, so fields are counted from its closing bracket. */
-static struct number read_age_ms(int64_t pid)
+static void read_start(struct identity *identity, int64_t pid)
 {
-    char *text = load(pid, "stat");
+    char *text = read_text(pid, "stat");
     const char *field = text ? strrchr(text, ')') : NULL;
     for (int number = 2; field && number < START_TIME_FIELD; number++)
         field = strchr(field + 1, ' ');
-    double started = parse_number(field ? field + 1 : NULL) / (double)sysconf(_SC_CLK_TCK);
+    double ticks = parse_number(field ? field + 1 : NULL);
     free(text);
     struct timespec now;
     clock_gettime(CLOCK_BOOTTIME, &now);
-    double age = (double)now.tv_sec + (double)now.tv_nsec / 1e9 - started;
-    return number_of(age >= 0 ? age * SECOND_MS : NAN);
+    double age =
+        (double)now.tv_sec + (double)now.tv_nsec / 1e9 - ticks / (double)sysconf(_SC_CLK_TCK);
+    identity->start_ticks = number_of(ticks);
+    identity->age_ms = number_of(age >= 0 ? age * SECOND_MS : NAN);
 }
 
 /* NULL if the process has gone. */
 static struct identity *read_basics(int64_t pid)
 {
-    char *name = load(pid, "comm");
+    char *name = read_text(pid, "comm");
     if (!name)
         return NULL;
-    char *status = load(pid, "status");
+    char *status = read_text(pid, "status");
     struct identity *identity = xcalloc(1, sizeof *identity);
     snprintf(identity->name.text, sizeof identity->name.text, "%s", name);
     identity->uid = count_of(parse_number(parse_field(status, "Uid:")));
@@ -87,17 +142,25 @@ void *identity_read(const char *pid_text)
     int64_t pid = strtoll(pid_text, NULL, 10);
     struct identity *identity = read_basics(pid);
     if (identity) {
-        identity->age_ms = read_age_ms(pid);
+        read_start(identity, pid);
         read_ancestors(identity);
     }
     return identity;
 }
 
-void *user_name_read(const char *uid)
+void platform_identify(struct arena *arena, struct holder *process)
 {
-    struct passwd entry;
-    struct passwd *found = NULL;
-    char strings[16 * KIB];
-    getpwuid_r((uid_t)strtoul(uid, NULL, 10), &entry, strings, sizeof strings, &found);
-    return found ? xstrdup(found->pw_name) : NULL;
+    struct identity *identity = read_basics(process->pid);
+    if (!identity)
+        return;
+    char *command = read_text(process->pid, "cmdline");
+    process->name = arena_text(arena, identity->name.text);
+    process->command = command && *command ? arena_text(arena, text_trim(command)) : NULL;
+    process->role = role_of_name(process->name);
+    process->uid = identity->uid;
+    if (!account_name(process->uid))
+        account_names_read(NULL);
+    process->user = account_name(process->uid);
+    free(command);
+    free(identity);
 }

@@ -1,4 +1,4 @@
-/* What /proc and the user database say about a process. Any of these can hang: see slow_reads.h. */
+/* Who a process is, according to /proc and the user database. */
 #pragma once
 
 #include "daemon/linux/files.h"
@@ -9,12 +9,18 @@ struct identity {
     struct short_text started_by; /* its nearest ancestor that is not a shell */
     int64_t parent;
     struct number uid, age_ms;
-    bool is_ours; /* a helper of this daemon or of another whichgpud */
+    struct number start_ticks; /* a later process with the same pid has another */
+    bool is_ours;              /* a helper of this daemon or of another whichgpud */
 };
 
-/* Each gives NULL if there is no such thing, or else memory for the caller to free. */
+/* These three can hang, and are readers for slow_reads.h. The first gives a struct identity. */
 void *identity_read(const char *pid);
-void *user_name_read(const char *uid);
 
 /* A process's comm, cmdline or fdinfo, as text. Arguments are separated by spaces. */
 void *process_file_read(const char *path);
+
+/* Looks up the names that account_name has lacked. It gives NULL. */
+void *account_names_read(const char *unused);
+
+/* Does not wait: NULL until the name has been looked up. The text lasts for ever. */
+const char *account_name(struct number uid);

@@ -1,19 +1,9 @@
-#include "daemon/linux/holders/kfd_jobs.h"
+/* amdkfd's list of ROCm processes, which shows every user's and needs no privilege. */
+#include "daemon/platform.h"
 
 #include "daemon/linux/devices/kfd.h"
 #include "daemon/linux/failures.h"
 #include "daemon/linux/parse.h"
-#include "daemon/platform.h"
-
-#define PROCESSES KFD_FOLDER "/proc"
-
-bool kfd_has_processes(struct arena *arena, struct scanned_gpus gpus)
-{
-    array_each (gpu, gpus)
-        if (driver_is(gpu->driver, "amdgpu"))
-            return folder_list(arena, PROCESSES).count > 0;
-    return false;
-}
 
 /* On an APU a process may compute with no video memory at all. */
 static bool has_queue(struct arena *arena, const char *process, double gpu_id)
@@ -30,7 +20,7 @@ static struct holder_list read_jobs(struct arena *arena, struct texts pids, doub
 {
     struct holder_list jobs = {0};
     array_each (pid, pids) {
-        struct path process = path_of(PROCESSES "/%s", *pid);
+        struct path process = path_of(KFD_PROCESSES "/%s", *pid);
         struct number number = count_of(parse_number(*pid));
         double bytes = file_number(process.text, path_of("vram_%.0f", gpu_id).text);
         if (number.known && (bytes > 0 || has_queue(arena, process.text, gpu_id)))
@@ -53,7 +43,7 @@ static void add_job(struct arena *arena, struct gpu_sample *sample, const struct
 struct gpu_samples platform_jobs(struct arena *arena, const struct scan *scan)
 {
     struct gpu_samples samples = {0};
-    struct texts pids = folder_list(arena, PROCESSES);
+    struct texts pids = folder_list(arena, KFD_PROCESSES);
     bool listed = file_last_error() == 0;
     array_each (gpu, scan->gpus) {
         if (!driver_is(gpu->driver, "amdgpu"))

@@ -22,18 +22,28 @@ struct listing {
     struct clients clients;
 };
 
-static struct holder new_holder(struct arena *arena, const struct held_process *process,
-                                const struct scanned_gpu *gpu, int64_t since)
+static struct holder new_holder(struct arena *arena, const struct held_process *process)
 {
     const char *name = *process->identity.name.text ? process->identity.name.text : NULL;
     const char *command = process->command ? text_trim(arena_text(arena, process->command)) : "";
-    return (struct holder){.gpu = gpu ? gpu->id : NULL,
-                           .pid = process->pid,
+    return (struct holder){.pid = process->pid,
                            .name = name,
                            .command = *command ? command : NULL,
                            .uid = process->identity.uid,
-                           .since = since,
+                           .user = account_name(process->identity.uid),
                            .role = role_of_name(name)};
+}
+
+/* Who the process is, is worked out for the first of its holders and shared by the rest. */
+static void add_holder(struct listing *listing, size_t first, const struct held_process *process,
+                       const struct scanned_gpu *gpu, int64_t since)
+{
+    struct holder holder = first < listing->holders.count ? listing->holders.items[first]
+                                                          : new_holder(listing->arena, process);
+    holder.gpu = gpu ? gpu->id : NULL;
+    holder.since = since;
+    holder.files = (struct texts){0};
+    *array_add(listing->arena, &listing->holders) = holder;
 }
 
 static void add_file(struct arena *arena, struct holder *holder,
@@ -54,8 +64,7 @@ static size_t hold(struct listing *listing, size_t first, const struct held_proc
            !text_equal(listing->holders.items[at].gpu, gpu ? gpu->id : NULL))
         at++;
     if (at == listing->holders.count)
-        *array_add(listing->arena, &listing->holders) =
-            new_holder(listing->arena, process, gpu, descriptor->since);
+        add_holder(listing, first, process, gpu, descriptor->since);
     add_file(listing->arena, &listing->holders.items[at], descriptor);
     return at;
 }
@@ -133,16 +142,16 @@ static void count_client(struct holder *holder, const struct client *client)
     holder->memory_bytes = add_to(holder->memory_bytes, meter->last.memory_bytes);
     if (!meter->last.has_engines)
         return;
-    holder->engine_ms = add_to(holder->engine_ms, (double)(int64_t)meter->use.busy_ms);
-    struct number percent = use_percent(&meter->use);
+    holder->engine_ms = add_to(holder->engine_ms, (double)(int64_t)meter->load.busy_ms);
+    struct number percent = load_percent(&meter->load);
     if (!percent.known)
         return;
     holder->utilization_percent =
-        use_round_percent(percent.value + number_or(holder->utilization_percent, 0));
+        load_round_percent(percent.value + number_or(holder->utilization_percent, 0));
 
     bool is_new = wall_clock_ms() - client->descriptor->since < JOB_WINDOW_MS;
-    holder->recent_percent = use_round_percent(use_recent_percent(&meter->use, is_new) +
-                                               number_or(holder->recent_percent, 0));
+    holder->recent_percent = load_round_percent(load_recent_percent(&meter->load, is_new) +
+                                                number_or(holder->recent_percent, 0));
 }
 
 /* Copies of a descriptor, also in other processes, are one client and count once. */
@@ -162,8 +171,8 @@ struct holders listing_of_holders(struct arena *arena, const struct processes *p
 {
     struct listing listing = {arena, files, .holders.known = true};
     array_each (process, processes->list)
-        if (!process->identity.is_ours)
-            add_process(&listing, process);
+        if (!(*process)->identity.is_ours)
+            add_process(&listing, *process);
     count_clients(&listing);
 
     struct holders holders = {.processes = listing.holders};

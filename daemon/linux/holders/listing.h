@@ -1,8 +1,8 @@
-/* Turns processes and their descriptors into holders, with their memory and use. */
+/* Turns processes and their descriptors into holders, with their memory and load. */
 #pragma once
 
 #include "daemon/linux/holders/processes.h"
 
-/* One entry for each process and GPU, without `user`. It shares text with the arguments. */
+/* One entry for each process and GPU. It shares text with the arguments. */
 struct holders listing_of_holders(struct arena *arena, const struct processes *processes,
                                   const struct device_files *files);

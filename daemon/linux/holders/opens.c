@@ -31,19 +31,28 @@ static bool held_before(const struct device_files *files, const struct held_proc
     return false;
 }
 
-/* One is enough for each process and GPU, and for each file whose GPU is not known. */
-static void add_open(struct opens *opens, struct device_open open)
+/* The core starts sampling CUDA on an open of NVIDIA_UVM_FILE, so no other file stands for it. */
+static bool are_alike(const struct device_open *a, const struct device_open *b)
 {
-    array_each (found, opens->found)
-        if (found->process.pid == open.process.pid && text_equal(found->gpu, open.gpu) &&
-            text_starts_with(found->file, NVIDIA_FILE_PREFIX) ==
-                text_starts_with(open.file, NVIDIA_FILE_PREFIX))
+    return text_equal(a->gpu, b->gpu) &&
+           text_equal(a->file, NVIDIA_UVM_FILE) == text_equal(b->file, NVIDIA_UVM_FILE) &&
+           text_starts_with(a->file, NVIDIA_FILE_PREFIX) ==
+               text_starts_with(b->file, NVIDIA_FILE_PREFIX);
+}
+
+/* Of the opens that are found in one process at one time, one is enough for each GPU. */
+static void add_open(struct opens *opens, struct device_open open, int64_t at_ms)
+{
+    const struct found_open *found = opens->found.items;
+    for (size_t i = opens->found.count; i && found[i - 1].open.process.pid == open.process.pid; i--)
+        if (are_alike(&found[i - 1].open, &open))
             return;
-    *array_add(&opens->arena, &opens->found) = *COPY(&opens->arena, device_open, &open);
+    *array_add(&opens->arena, &opens->found) =
+        (struct found_open){*COPY(&opens->arena, device_open, &open), at_ms};
 }
 
 static void note_open(struct opens *opens, const struct device_files *files,
-                      const struct held_process *process, const char *path, int64_t ago_ms)
+                      const struct held_process *process, const char *path, int64_t at_ms)
 {
     const struct identity *identity = &process->identity;
     const char *name = *identity->name.text ? identity->name.text : NULL;
@@ -51,15 +60,16 @@ static void note_open(struct opens *opens, const struct device_files *files,
     if (identity->is_ours)
         return;
     pid_ring_add(&opens->openers, process->pid);
-    add_open(opens, (struct device_open){
-                        .gpu = gpu_id,
-                        .file = path,
-                        .process = {process->pid, name, identity->uid},
-                        .started_by = *identity->started_by.text ? identity->started_by.text : NULL,
-                        .role = role_of_name(name),
-                        .ago_ms = ago_ms,
-                        .held_already = held_before(files, process, gpu_id),
-                    });
+    add_open(opens,
+             (struct device_open){
+                 .gpu = gpu_id,
+                 .file = path,
+                 .process = {process->pid, name, identity->uid},
+                 .started_by = *identity->started_by.text ? identity->started_by.text : NULL,
+                 .role = role_of_name(name),
+                 .held_already = held_before(files, process, gpu_id),
+             },
+             at_ms);
 }
 
 /* It came from a fork, from another process, from a container's own node, or before we watched. */
@@ -90,11 +100,10 @@ static void attribute(struct opens *opens, struct device_files *files,
         file->unexplained -= file->unexplained > 0;
         array_each (other, files->list)
             other->attributed |= other->opened_ms && are_related(files, other->path.text, path);
-        int64_t ago_ms = now_ms - file->last_opened_ms;
-        descriptor->since = wall_clock_ms() - ago_ms;
-        note_open(opens, files, process, path, ago_ms);
-    } else if (walked_ms && is_young && !descriptor->was_held) {
-        note_open(opens, files, process, path, (int64_t)age_ms);
+        descriptor->since = wall_clock_ms() - (now_ms - file->last_opened_ms);
+        note_open(opens, files, process, path, file->last_opened_ms);
+    } else if (walked_ms && !descriptor->was_held && (is_young || opens->unannounced)) {
+        note_open(opens, files, process, path, is_young ? now_ms - (int64_t)age_ms : now_ms);
     }
 }
 
@@ -108,22 +117,26 @@ void opens_attribute(struct opens *opens, struct device_files *files, struct hel
         descriptor->is_new = false;
 }
 
-void opens_settle(struct opens *opens, struct device_files *files, struct device_file *file,
-                  int64_t now_ms)
+void opens_settle(struct opens *opens, struct device_file *file)
 {
-    if (!file->attributed)
-        add_open(opens, (struct device_open){gpu_id_of(files, file->path.text), file->path.text,
-                                             .ago_ms = now_ms - file->opened_ms});
+    const char *gpu_id = file->role.gpu ? file->role.gpu->id : NULL;
+    /* A program that was found does not account for a CUDA job that started beside it. */
+    bool hides_job = file->unexplained > 0 && text_equal(file->path.text, NVIDIA_UVM_FILE);
+    if (!file->attributed || hides_job)
+        add_open(opens, (struct device_open){.gpu = gpu_id, .file = file->path.text},
+                 file->opened_ms);
     file->opened_ms = file->unexplained = 0;
     file->attributed = false;
 }
 
-struct device_opens opens_take(struct opens *opens, struct arena *arena)
+struct device_opens opens_take(struct opens *opens, struct arena *arena, int64_t now_ms)
 {
     struct device_opens taken = {.known = true};
-    array_each (open, opens->found)
-        *array_add(arena, &taken) = *COPY(arena, device_open, open);
+    array_each (found, opens->found) {
+        found->open.ago_ms = now_ms - found->at_ms;
+        *array_add(arena, &taken) = *COPY(arena, device_open, &found->open);
+    }
     arena_free(&opens->arena);
-    opens->found = (struct device_opens){0};
+    opens->found = (struct found_opens){0};
     return taken;
 }

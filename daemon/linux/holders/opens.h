@@ -1,15 +1,20 @@
-/* Matches the notices that a device file was opened, which name no process, with new descriptors.
- */
+/* Matches the notices of opens, which name no process, with new descriptors. */
 #pragma once
 
 #include "daemon/linux/holders/pids.h"
 #include "daemon/linux/holders/processes.h"
 
+struct found_open {
+    struct device_open open;
+    int64_t at_ms; /* on the steady clock */
+};
+
 /* Zeroed, it has none. */
 struct opens {
     struct arena arena;
-    struct device_opens found; /* not yet reported */
-    struct pid_ring openers;   /* whoever opened a GPU once is likely to do so again */
+    struct found_opens ARRAY_OF(struct found_open) found; /* not yet taken */
+    struct pid_ring openers; /* whoever opened a GPU once is likely to do so again */
+    bool unannounced;        /* notices may be missing, so any new descriptor may be an open */
 };
 
 /*
@@ -20,8 +25,7 @@ void opens_attribute(struct opens *opens, struct device_files *files, struct hel
                      int64_t walked_ms, int64_t now_ms);
 
 /* Ends the search for whoever opened this file. If nobody was found, that is noted too. */
-void opens_settle(struct opens *opens, struct device_files *files, struct device_file *file,
-                  int64_t now_ms);
+void opens_settle(struct opens *opens, struct device_file *file);
 
 /* Moves the opens that were found into `arena`. */
-struct device_opens opens_take(struct opens *opens, struct arena *arena);
+struct device_opens opens_take(struct opens *opens, struct arena *arena, int64_t now_ms);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "daemon/linux/files.h"
 #include "daemon/linux/parse.h"
+#include "daemon/platform.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -65,9 +66,10 @@ static void push_by_age(struct arena *arena, struct pid_list *list, struct pid_l
 
 struct pid_list pids_list_all(struct arena *arena)
 {
+    int64_t last_made = read_last_made();
     struct pid_list ascending = list_ascending(arena);
     struct pid_list list = {.known = ascending.known};
-    push_by_age(arena, &list, ascending, read_last_made());
+    push_by_age(arena, &list, ascending, last_made);
     return list;
 }
 
@@ -124,6 +126,11 @@ bool pids_are_the_hosts(void)
 {
     struct short_text namespace = file_link("/proc/self/ns", "pid");
     return !*namespace.text || text_equal(namespace.text, FIRST_PID_NAMESPACE);
+}
+
+bool platform_has_foreign_pids(void)
+{
+    return !pids_are_the_hosts();
 }
 
 bool pids_show_every_process(void)

@@ -1,4 +1,7 @@
-/* Lists the processes, and tells which are new, at a cost that suits their number. */
+/*
+ * Lists the processes, and tells which are new, at a cost that suits their number. After a failure,
+ * file_last_error says why.
+ */
 #pragma once
 
 #include "base/array.h"

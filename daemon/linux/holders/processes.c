@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "daemon/linux/failures.h"
+#include "daemon/linux/holders/slow_reads.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -9,12 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-void processes_init(struct processes *processes)
-{
-    *processes =
-        (struct processes){.identities.read = identity_read, .texts.read = process_file_read};
-}
 
 static void free_descriptors(struct held_process *process)
 {
@@ -24,14 +19,17 @@ static void free_descriptors(struct held_process *process)
     process->descriptors = (struct descriptors){0};
 }
 
+static void free_process(struct held_process *process)
+{
+    free_descriptors(process);
+    free(process->command);
+    free(process);
+}
+
 void processes_free(struct processes *processes)
 {
-    array_each (process, processes->list) {
-        free_descriptors(process);
-        free(process->command);
-    }
-    slow_reader_free(&processes->identities);
-    slow_reader_free(&processes->texts);
+    array_each (process, processes->list)
+        free_process(*process);
     arena_free(&processes->arena);
 }
 
@@ -40,9 +38,19 @@ static bool could_not_look(struct processes *processes)
 {
     int error = file_last_error();
     processes->refused |= error_is_refusal(error);
-    bool failed = error && error != ESRCH && !error_is_refusal(error);
-    processes->failed |= failed;
+    bool failed = error && !error_is_refusal(error);
+    if (failed)
+        processes->error = error;
     return failed;
+}
+
+/* A read that hangs is the fault of one process, and only leaves its value unknown. */
+static void run_reads(struct processes *processes, struct slow_reads reads)
+{
+    slow_reads_run(reads);
+    array_each (read, reads)
+        if (read->error && read->error != ETIMEDOUT)
+            processes->error = read->error;
 }
 
 struct reading {
@@ -106,26 +114,13 @@ static size_t carry_over(struct descriptors old, struct descriptors new)
     return carried;
 }
 
-/* False if the process has gone. */
-static bool identify(struct processes *processes, struct held_process *process)
-{
-    struct slow_read read = {0};
-    snprintf(read.subject, sizeof read.subject, "%" PRId64, process->pid);
-    slow_reads_run(&processes->identities, (struct slow_reads){&read, .count = 1});
-    bool exists = read.result || read.stuck;
-    if (read.result)
-        process->identity = *(struct identity *)read.result;
-    free(read.result);
-    return exists;
-}
-
 /* Where this pid is in the list, or belongs. */
 static size_t position_of(const struct processes *processes, int64_t pid)
 {
     size_t low = 0;
     for (size_t high = processes->list.count; low < high;) {
         size_t middle = (low + high) / 2;
-        if (processes->list.items[middle].pid < pid)
+        if (processes->list.items[middle]->pid < pid)
             low = middle + 1;
         else
             high = middle;
@@ -138,44 +133,108 @@ static struct held_process *find(struct processes *processes, int64_t pid, bool 
 {
     struct held_processes *list = &processes->list;
     size_t at = position_of(processes, pid);
-    if (at < list->count && list->items[at].pid == pid)
-        return &list->items[at];
+    if (at < list->count && list->items[at]->pid == pid)
+        return list->items[at];
     if (!add)
         return NULL;
     array_add(&processes->arena, list);
-    memmove(&list->items[at + 1], &list->items[at], (list->count - at - 1) * sizeof *list->items);
-    list->items[at] = (struct held_process){.pid = pid};
-    return &list->items[at];
+    memmove(&list->items[at + 1], &list->items[at], (list->count - at - 1) * sizeof(void *));
+    list->items[at] = xcalloc(1, sizeof **list->items);
+    list->items[at]->pid = pid;
+    return list->items[at];
 }
 
 static void remove_process(struct processes *processes, struct held_process *process)
 {
-    free(process->command);
-    size_t following = --processes->list.count - (size_t)(process - processes->list.items);
-    memmove(process, process + 1, following * sizeof *process);
+    struct held_processes *list = &processes->list;
+    size_t at = position_of(processes, process->pid);
+    memmove(&list->items[at], &list->items[at + 1], (--list->count - at) * sizeof(void *));
+    free_process(process);
+    processes->changed = true;
 }
 
-struct held_process *processes_examine(struct processes *processes,
-                                       const struct device_files *files, int64_t pid)
+/*
+ * The kernel makes a new inode for a new process's folder, and may at other times. Unlike the
+ * start time in /proc/PID/stat, this takes none of the process's locks.
+ */
+static uint64_t read_folder_stamp(int64_t pid)
+{
+    char folder[32];
+    snprintf(folder, sizeof folder, "/proc/%" PRId64, pid);
+    struct stat status;
+    if (!file_status(folder, &status))
+        return 0;
+    return (uint64_t)status.st_ino << 32 ^ (uint64_t)status.st_ctim.tv_nsec;
+}
+
+bool processes_examine(struct processes *processes, const struct device_files *files, int64_t pid)
 {
     struct held_process now = {.pid = pid};
     bool looked = pid != getpid() && read_descriptors(processes, files, &now);
     struct held_process *process = looked ? find(processes, pid, now.descriptors.count) : NULL;
-    if (!process) {
+    if (!process || !now.descriptors.count) {
+        if (process)
+            remove_process(processes, process);
         arena_free(&now.arena);
-        return NULL;
+        return false;
     }
     size_t carried = carry_over(process->descriptors, now.descriptors);
-    bool has_new = carried < now.descriptors.count;
-    processes->changed |= has_new || carried < process->descriptors.count;
+    processes->changed |= carried < process->descriptors.count;
     free_descriptors(process);
     process->arena = now.arena;
     process->descriptors = now.descriptors;
-    if (process->descriptors.count && (!has_new || identify(processes, process)))
-        return has_new ? process : NULL;
-    free_descriptors(process);
-    remove_process(processes, process);
-    return NULL;
+
+    uint64_t stamp = read_folder_stamp(pid);
+    process->identified &= stamp == process->folder_stamp;
+    process->folder_stamp = stamp;
+    return carried < now.descriptors.count || !process->identified;
+}
+
+/* Its pid has gone to another process, which may well have the same files open. */
+static void forget_past(struct held_process *process)
+{
+    array_each (descriptor, process->descriptors) {
+        free(descriptor->meter);
+        *descriptor = (struct descriptor){descriptor->number, descriptor->path,
+                                          descriptor->link_hash, .is_new = true};
+    }
+    free(process->command);
+    process->command = NULL;
+}
+
+static void take_identity(struct held_process *process, const struct identity *identity)
+{
+    struct number start = process->identity.start_ticks;
+    if (start.known && start.value != number_or(identity->start_ticks, -1))
+        forget_past(process);
+    process->identity = *identity;
+}
+
+struct held_processes processes_identify(struct processes *processes, struct arena *arena,
+                                         const int64_t *pids, size_t count)
+{
+    struct slow_reads reads = {0};
+    for (size_t i = 0; i < count; i++)
+        slow_reads_add(arena, &reads, identity_read, "%" PRId64, pids[i]);
+    run_reads(processes, reads);
+
+    for (size_t i = 0; i < reads.count; i++) {
+        const struct slow_read *read = &reads.items[i];
+        struct held_process *process = find(processes, pids[i], false);
+        if (process && !read->result && !read->error) {
+            remove_process(processes, process);
+        } else if (process && (!read->error || !process->identified)) {
+            take_identity(process, read->error ? &(struct identity){0} : read->result);
+            process->identified = !read->error;
+        }
+        free(read->result);
+        processes->changed = true;
+    }
+    struct held_processes present = {0};
+    for (size_t i = 0; i < count; i++)
+        if (find(processes, pids[i], false))
+            *array_add(arena, &present) = find(processes, pids[i], false);
+    return present;
 }
 
 static uint64_t read_link_hash(int64_t pid, int number)
@@ -190,28 +249,98 @@ bool process_is_unchanged(const struct held_process *process)
     array_each (descriptor, process->descriptors)
         if (read_link_hash(process->pid, descriptor->number) != descriptor->link_hash)
             return false;
-    return true;
+    return process->identified && read_folder_stamp(process->pid) == process->folder_stamp;
 }
 
 void processes_describe(struct processes *processes)
 {
     struct arena scratch = {0};
     struct slow_reads reads = {0};
+    bool lacks_account = false;
     array_each (process, processes->list) {
-        if (!process->identity.uid.known)
-            identify(processes, process);
-        slow_reads_add(&scratch, &reads, "/proc/%" PRId64 "/comm", process->pid);
-        slow_reads_add(&scratch, &reads, "/proc/%" PRId64 "/cmdline", process->pid);
+        int64_t pid = (*process)->pid;
+        slow_reads_add(&scratch, &reads, process_file_read, "/proc/%" PRId64 "/comm", pid);
+        slow_reads_add(&scratch, &reads, process_file_read, "/proc/%" PRId64 "/cmdline", pid);
+        lacks_account |= !account_name((*process)->identity.uid);
     }
-    slow_reads_run(&processes->texts, reads);
-    for (size_t i = 0; i < reads.count; i += 2) {
-        struct held_process *process = &processes->list.items[i / 2];
+    if (lacks_account)
+        slow_reads_add(&scratch, &reads, account_names_read, "accounts");
+    run_reads(processes, reads);
+    for (size_t i = 0; i + 1 < reads.count; i += 2) {
+        struct held_process *process = processes->list.items[i / 2];
         struct short_text *name = &process->identity.name;
         if (reads.items[i].result)
             snprintf(name->text, sizeof name->text, "%s", (char *)reads.items[i].result);
         free(reads.items[i].result);
         free(process->command);
         process->command = reads.items[i + 1].result;
+    }
+    arena_free(&scratch);
+    processes->changed = true;
+}
+
+/* xe wakes the GPU to fill in an fdinfo. */
+bool gpu_load_is_measurable(const struct scanned_gpu *gpu)
+{
+    static const char *const silent[] = {"nvidia", "nouveau", "radeon"};
+    if (!gpu || !gpu->driver || text_index(gpu->driver->name, silent, COUNT(silent)) >= 0)
+        return false;
+    return !driver_is(gpu->driver, "xe") ||
+           (gpu->state == STATE_AWAKE && (!gpu->may_sleep || scanned_gpu_lights_display(gpu)));
+}
+
+/* The scan may be a second old, so xe's state is read again. */
+static bool may_read_fdinfo(struct device_role role)
+{
+    return role.kind == NODE_GPU && gpu_load_is_measurable(role.gpu) &&
+           (!driver_is(role.gpu->driver, "xe") ||
+            file_is(role.gpu->syspath, "power/runtime_status", "active"));
+}
+
+static void take_reading(struct descriptor *descriptor, const struct scanned_gpu *gpu,
+                         const char *text, int64_t now_ms)
+{
+    if (!text) {
+        free(descriptor->meter);
+        descriptor->meter = NULL;
+        return;
+    }
+    bool is_apu = gpu->kind == KIND_INTEGRATED && driver_is(gpu->driver, "amdgpu");
+    struct fdinfo info = fdinfo_parse(text, is_apu);
+    if (!descriptor->meter)
+        descriptor->meter = xcalloc(1, sizeof *descriptor->meter);
+    meter_take(descriptor->meter, &info, now_ms);
+}
+
+void processes_measure(struct processes *processes, const struct device_files *files,
+                       int64_t now_ms)
+{
+    struct arena scratch = {0};
+    struct slow_reads reads = {0};
+    struct measured {
+        struct descriptor *descriptor;
+        const struct scanned_gpu *gpu;
+    };
+    struct ARRAY_OF(struct measured) measured = {0};
+    array_each (process, processes->list) {
+        array_each (descriptor, (*process)->descriptors) {
+            struct device_role role = device_files_role(files, descriptor->path.text);
+            if ((*process)->identity.is_ours || !may_read_fdinfo(role)) {
+                take_reading(descriptor, role.gpu, NULL, now_ms);
+                continue;
+            }
+            slow_reads_add(&scratch, &reads, process_file_read, "/proc/%" PRId64 "/fdinfo/%d",
+                           (*process)->pid, descriptor->number);
+            *array_add(&scratch, &measured) = (struct measured){descriptor, role.gpu};
+        }
+    }
+    run_reads(processes, reads);
+    for (size_t i = 0; i < reads.count; i++) {
+        /* A shortage says nothing about the client, so its earlier readings stand. */
+        if (!error_is_shortage(reads.items[i].error))
+            take_reading(measured.items[i].descriptor, measured.items[i].gpu, reads.items[i].result,
+                         now_ms);
+        free(reads.items[i].result);
     }
     arena_free(&scratch);
     processes->changed = true;

@@ -1,4 +1,4 @@
-/* Recognises the programs that hold a GPU without using it for work. */
+/* Recognises the programs that hold a GPU for something other than work. */
 #pragma once
 
 #include "protocol/holders.h"

@@ -5,7 +5,28 @@
 #pragma once
 
 #include "daemon/linux/holders/opens.h"
-#include "daemon/linux/holders/walk.h"
+
+#define NEVER INT64_MAX
+
+struct pid_stack {
+    struct arena arena;
+    struct pid_list list;
+};
+
+struct walk {
+    struct pid_stack left;
+    bool running;
+    bool optional; /* it only looks for an opener, and ends when that is found */
+    bool awaited;  /* the table is not whole until it, or the one that is due, has ended */
+    bool refused;
+    int64_t began_ms, due_ms;
+    double cost_ms;
+    struct budget budget;
+
+    /* Of the last one that ended. */
+    int64_t last_began_ms, last_ended_ms;
+    double last_cost_ms;
+};
 
 struct search {
     struct device_files files;
@@ -15,9 +36,14 @@ struct search {
     struct pid_stack fresh, likely;
     struct walk walk;
     struct budget notice_budget;
-    int64_t retry_ms; /* when to look again for an opener */
-    bool closed;      /* a file was closed, and the table does not show that yet */
+    int64_t retry_ms;  /* when to look again for an opener */
+    int64_t wanted_ms; /* when somebody last began to wait for the table */
     bool hidden;
+
+    /* What last failed. It stands until a walk has made up for it; request regular looks till then.
+     */
+    struct short_text error;
+    int64_t failed_ms;
 };
 
 enum search_reason {
@@ -29,14 +55,17 @@ enum search_reason {
 void search_init(struct search *search);
 void search_free(struct search *search);
 
-void search_request(struct search *search, enum search_reason reason);
+void search_request(struct search *search, enum search_reason reason, int64_t now_ms);
 
 /* Does a short part of the work. Returns when, on the steady clock, there is more; or NEVER. */
 int64_t search_advance(struct search *search);
 
+/* Takes note of what has failed. search_advance does so for its own work. */
+void search_note_failures(struct search *search);
+
 /* Whether notices are wanted now. They are not while too many of them have used up their budget. */
 bool search_is_listening(const struct search *search);
 
-/* Whether every open up to `time_ms` has been reported, and whether its holder is in the table. */
+/* Whether every open up to `time_ms` has been settled, and whether its holder is in the table. */
 bool search_has_explained(const struct search *search, int64_t time_ms);
 bool search_is_complete(const struct search *search, int64_t time_ms);

@@ -6,27 +6,20 @@
 
 #include "base/array.h"
 
-#define STUCK_READ_LIMIT 64
+/* Gives NULL or memory from malloc. */
+typedef void *slow_reader(const char *subject);
 
 struct slow_read {
-    char subject[64]; /* such as a path */
+    slow_reader *reader;
+    char subject[64]; /* such as a path; no two readers have the same */
     void *result;     /* for the caller to free; NULL if there is none */
-    bool stuck;
+    int error;        /* ETIMEDOUT if it hangs, or what the daemon ran out of; else 0 */
 };
 struct slow_reads ARRAY_OF(struct slow_read);
 
-struct slow_reader {
-    void *(*read)(const char *subject); /* gives NULL or memory from malloc */
-    bool shared_source;                 /* while one read hangs, any other would */
+PRINTF(4, 5)
+void slow_reads_add(struct arena *arena, struct slow_reads *reads, slow_reader *reader,
+                    const char *format, ...);
 
-    struct read_job *stuck[STUCK_READ_LIMIT];
-    size_t stuck_count;
-};
-
-PRINTF(3, 4)
-void slow_reads_add(struct arena *arena, struct slow_reads *reads, const char *format, ...);
-
-/* A read that was left behind is not repeated while it hangs. Its late result is used once. */
-void slow_reads_run(struct slow_reader *reader, struct slow_reads reads);
-
-void slow_reader_free(struct slow_reader *reader);
+/* A read that was left behind is not repeated while it hangs, and its late result is dropped. */
+void slow_reads_run(struct slow_reads reads);

@@ -1,41 +1,43 @@
-/* The table of holders behind platform.h: when to search and to measure, and what to report. */
+/* The table of holders behind platform.h: when to search and to measure, and when to tell the core.
+ */
 #include "daemon/platform.h"
 
 #include "daemon/linux/holders/listing.h"
 #include "daemon/linux/holders/search.h"
-#include "daemon/linux/holders/use.h"
-#include "daemon/linux/holders/users.h"
 #include "protocol/times.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define MEASURE_INTERVAL_MS SECOND_MS
 #define CHECK_INTERVAL_MS (2 * SECOND_MS)
 #define INTEREST_MS (10 * SECOND_MS) /* after a query, another is likely */
 
+/* A fact carries the whole table, so the larger that is, the longer changes are gathered. */
+#define HOLDERS_PER_MS_OF_PAUSE 5
+
 struct holder_table {
     struct search search;
-    struct users users;
     int64_t asked_ms, changed_ms, looked_ms;
     int64_t interval_ms; /* between regular looks; 0 while nothing calls for them */
     bool asked, changed; /* and the search for that has not ended */
 
     struct arena arena;
-    const struct holders *reported;
+    const struct holders *told; /* the table in the last fact */
+    int64_t next_fact_ms;       /* unless somebody waits for one */
 };
 
 struct holder_table *platform_holders_create(int *fd)
 {
     struct holder_table *table = xcalloc(1, sizeof *table);
     search_init(&table->search);
-    *fd = table->search.files.inotify;
+    *fd = table->search.files.epoll;
     return table;
 }
 
 void platform_holders_destroy(struct holder_table *table)
 {
     search_free(&table->search);
-    users_free(&table->users);
     arena_free(&table->arena);
     free(table);
 }
@@ -52,16 +54,16 @@ static int64_t interval_for(const struct holder_table *table, const struct holde
     bool may_be_job =
         !holder->role && (dark || is_new || load_is_work(gpu, holder->recent_percent));
     bool of_interest = table->asked_ms && now_ms - table->asked_ms < INTEREST_MS;
-    if (use_is_measurable(gpu) && (may_be_job || of_interest))
+    if (gpu_load_is_measurable(gpu) && (may_be_job || of_interest))
         return MEASURE_INTERVAL_MS;
     /* It may pass its descriptor to a child and exit, which gives no notice. */
-    return !holder->role && dark && gpu->sleep_allowed == YES ? CHECK_INTERVAL_MS : 0;
+    return !holder->role && dark && gpu->may_sleep ? CHECK_INTERVAL_MS : 0;
 }
 
 static int64_t shortest_interval(const struct holder_table *table, int64_t now_ms)
 {
-    int64_t shortest_ms = 0;
-    array_each (holder, table->reported->processes) {
+    int64_t shortest_ms = table->told->error ? MEASURE_INTERVAL_MS : 0;
+    array_each (holder, table->told->processes) {
         int64_t interval_ms = interval_for(table, holder, now_ms);
         if (interval_ms && (!shortest_ms || interval_ms < shortest_ms))
             shortest_ms = interval_ms;
@@ -69,28 +71,38 @@ static int64_t shortest_interval(const struct holder_table *table, int64_t now_m
     return shortest_ms;
 }
 
+static bool may_have_news(const struct holder_table *table)
+{
+    const struct search *search = &table->search;
+    return table->told &&
+           (search->processes.changed || search->opens.found.count ||
+            search->hidden != table->told->hidden ||
+            strcmp(search->error.text, table->told->error ? table->told->error : "") != 0);
+}
+
 /* NULL if there is nothing new. */
 static struct holder_update *make_update(struct holder_table *table, struct arena *arena,
-                                         bool look_up_users, int64_t now_ms)
+                                         int64_t now_ms)
 {
     struct search *search = &table->search;
     struct holder_update *fact = arena_new(arena, struct holder_update);
     fact->table = listing_of_holders(arena, &search->processes, &search->files);
     fact->table.hidden = search->hidden;
-    users_name(&table->users, fact->table.processes, look_up_users, now_ms);
-    fact->opens = opens_take(&search->opens, arena);
+    fact->table.error = *search->error.text ? search->error.text : NULL;
+    fact->opens = opens_take(&search->opens, arena, now_ms);
     search->processes.changed = false;
 
-    bool same = EQUAL(holders, &fact->table, table->reported);
+    bool same = EQUAL(holders, &fact->table, table->told);
     if (!same) {
         arena_free(&table->arena);
-        table->reported = COPY(&table->arena, holders, &fact->table);
+        table->told = COPY(&table->arena, holders, &fact->table);
     }
     table->interval_ms = shortest_interval(table, now_ms);
+    table->next_fact_ms = now_ms + (int64_t)fact->table.processes.count / HOLDERS_PER_MS_OF_PAUSE;
     return same && !fact->opens.count ? NULL : fact;
 }
 
-/* Returns whether use should be measured at once. */
+/* Returns whether load should be measured at once. */
 static bool take_request(struct holder_table *table, struct holder_request request, int64_t now_ms)
 {
     bool regular = table->interval_ms && now_ms >= table->looked_ms + table->interval_ms;
@@ -104,9 +116,11 @@ static bool take_request(struct holder_table *table, struct holder_request reque
     }
     if (request.asked || request.changed || regular) {
         table->looked_ms = now_ms;
-        search_request(&table->search, request.changed ? SEARCH_CHANGED
-                                       : request.asked ? SEARCH_ASKED
-                                                       : SEARCH_REGULAR);
+        search_request(&table->search,
+                       request.changed ? SEARCH_CHANGED
+                       : request.asked ? SEARCH_ASKED
+                                       : SEARCH_REGULAR,
+                       now_ms);
     }
     return regular;
 }
@@ -115,6 +129,8 @@ static int64_t wait_ms(const struct holder_table *table, int64_t search_ms)
 {
     int64_t regular_ms = table->interval_ms ? table->looked_ms + table->interval_ms : NEVER;
     int64_t next_ms = regular_ms < search_ms ? regular_ms : search_ms;
+    if (may_have_news(table) && table->next_fact_ms < next_ms)
+        next_ms = table->next_fact_ms;
     int64_t now_ms = steady_clock_ms();
     return next_ms == NEVER ? -1 : next_ms > now_ms ? next_ms - now_ms : 0;
 }
@@ -139,19 +155,21 @@ struct holder_progress platform_holders_look(struct holder_table *table, struct 
     bool explains = table->changed && is_whole && search_has_explained(search, table->changed_ms);
     table->asked &= !answers;
     table->changed &= !explains;
-    bool is_first = is_whole && !table->reported;
+    bool is_first = is_whole && !table->told;
     if (answers)
         processes_describe(&search->processes);
     if (answers || explains || regular || is_first)
-        use_measure(&search->processes, &search->files, steady_clock_ms());
+        processes_measure(&search->processes, &search->files, steady_clock_ms());
+    search_note_failures(search);
 
     struct holder_progress progress = {.complete = !table->asked,
                                        .explained = !table->changed,
                                        .listening = search_is_listening(search)};
-    /* A report of a partial table would make the other holders seem to have closed the GPU. */
-    if (is_first || (is_whole && (search->processes.changed || search->opens.found.count ||
-                                  search->hidden != table->reported->hidden)))
-        progress.fact = make_update(table, arena, answers, steady_clock_ms());
+    /* Part of a first table would make the other holders seem to have closed the GPU. */
+    int64_t now_ms = steady_clock_ms();
+    if (is_first ||
+        (may_have_news(table) && (answers || explains || now_ms >= table->next_fact_ms)))
+        progress.fact = make_update(table, arena, now_ms);
     progress.wait_ms = wait_ms(table, search_ms);
     return progress;
 }

@@ -1,9 +1,11 @@
 """The table of holders follows real processes, and says what each is doing."""
 import datetime
+import errno
 import os
 import time
 
 import pytest
+from faults.injector import Fault, Injector
 from harness import Audit, until
 from stress.obstacles import Hang
 
@@ -22,6 +24,26 @@ def who(daemon):
 
 def seconds(stamp):
     return datetime.datetime.fromisoformat(stamp.replace("Z", "+00:00")).timestamp()
+
+
+def record(daemon):
+    """A connection that gets each fact from now on, and asks for nothing."""
+    recorder = daemon.connect()
+    recorder.call("record")
+    return recorder
+
+
+def facts_until(recorder, condition):
+    """The holder source's facts, up to the first for which the condition holds."""
+    facts = []
+    while not (facts and condition(facts[-1])):
+        if "processes" in (fact := recorder.receive()["params"]):
+            facts.append({"opens": [], "error": None} | fact)
+    return facts
+
+
+def pids(fact):
+    return {process["pid"] for process in fact["processes"]}
 
 
 def test_it_follows_an_open_and_a_close(machine, radeon, program, start):
@@ -96,7 +118,7 @@ def test_an_apus_memory_includes_gtt(machine, program, start):
 @pytest.mark.parametrize("name, displays, share, job", [
     ("encoder", [], 0.02, True), ("browser", ["DP-1"], 0.02, False), ("game", ["DP-1"], 0.6, True),
     ("sway", ["DP-1"], 0.6, False)])
-def test_use_and_jobs_come_from_engine_time(machine, program, start, name, displays, share, job):
+def test_load_and_jobs_come_from_engine_time(machine, program, start, name, displays, share, job):
     radeon = machine.add_gpu("0000:03:00.0", "1002:73df", "amdgpu", displays=displays)
     worker, idler = program(machine, name, radeon), program(machine, "idler", radeon)
     idler.set_fdinfo(AMDGPU.format(client=5, ns=777))
@@ -222,3 +244,106 @@ def test_a_walk_that_hangs_delays_no_event_and_who_says_so(laptop, program, star
         daemon.restart()
         assert [event["type"] for event in daemon.call("history")["events"]] == ["wake", "resume"]
     until(lambda: stuck.pid in who(daemon))
+
+
+@pytest.mark.parametrize("call, error, words", [
+    ("inotify_init1 ", errno.EMFILE, "max_user_instances"),
+    ("inotify_add_watch {node}", errno.ENOSPC, "max_user_watches"),
+    ("opendir /dev/dri", errno.EMFILE, "cannot list the device files")])
+def test_without_notices_it_says_so_looks_regularly_and_tries_again(machine, radeon, start, call,
+                                                                    error, words):
+    old = machine.start_process("old")
+    (old.path / "stat").write_text(f"{old.pid} (old) S" + " 1" * 30)
+    injector = Injector(machine)
+    with injector.inject(Fault(call.format(node=f"/dev/dri/{radeon.render}"), error)):
+        daemon = start(machine, "--interval", "1h")
+        assert words in daemon.call("who")["error"]
+        recorder = record(daemon)
+        old.open(radeon)
+        found = facts_until(recorder, pids)[-1]
+        assert [open["pid"] for open in found["opens"]] == [old.pid]
+        old.exit()
+        facts_until(recorder, lambda fact: not pids(fact))
+    facts_until(recorder, lambda fact: not fact["error"])
+    machine.path(f"/dev/dri/{radeon.render}").read_text()  # only a notice can tell of this
+    facts_until(recorder, lambda fact: fact["opens"])
+
+
+@pytest.mark.parametrize("call", ["opendir /proc", "opendir /proc/{pid}/fd",
+                                  "open /proc/{pid}/comm", "open /proc/{pid}/status"])
+def test_a_process_that_could_not_be_read_is_told_of_and_found_later(machine, radeon, start, call):
+    injector = Injector(machine)
+    daemon = start(machine, "--interval", "1h")
+    who(daemon)
+    recorder = record(daemon)
+    with injector.inject(Fault(call.format(pid=4_900_000), errno.EMFILE)):
+        radeon.hold("game", pid=4_900_000)
+        failed = facts_until(recorder, lambda fact: fact["error"])[-1]
+        assert failed["error"] == "cannot examine the processes: Too many open files"
+        assert failed["hidden"]
+    last = facts_until(recorder, lambda fact: not fact["error"])[-1]
+    assert [each["name"] for each in last["processes"]] == ["game"] and not last["hidden"]
+    assert who(daemon)[4_900_000]["uid"] == os.getuid()
+
+
+def test_lost_notices_are_told_of_and_made_up_for(laptop, program, start):
+    stormy, quiet = program(laptop, "stormy"), program(laptop, "quiet")
+    daemon = start(laptop)
+    who(daemon)
+    recorder = record(daemon)
+    with open("/proc/sys/fs/inotify/max_queued_events") as limit, laptop.at_once():
+        stormy.do(f"any(os.close(os.open('{laptop.path('/dev/nvidia0')}', os.O_RDONLY))"
+                  f" for _ in range({int(limit.read())}))")
+        quiet.open(laptop.integrated)
+    facts = facts_until(recorder, lambda fact: "overflowed" in (fact["error"] or ""))
+    facts += facts_until(recorder, lambda fact: not fact["error"])
+    assert pids(facts[-1]) == {quiet.pid}
+    assert quiet.pid in [open["pid"] for fact in facts for open in fact["opens"]]
+
+
+def test_a_reused_pid_keeps_nothing_of_the_last_process(machine, radeon, start):
+    def launch(name, uid, start_ticks):
+        process = radeon.hold(name, uid=uid, pid=4_900_000)
+        (process.path / "stat").write_text(f"4900000 ({name}) S" + f" {start_ticks}" * 30)
+        return process
+
+    first = launch("first", 0, 1)
+    daemon = start(machine)
+    assert [(each["user"], each["since"]) for each in who(daemon).values()] == [("root", None)]
+    with machine.at_once():
+        first.path.rename(machine.root / "gone")  # kept, so that the new folder has a new inode
+        launch("second", 54321, int(time.clock_gettime(time.CLOCK_BOOTTIME) * 100))
+    [found] = who(daemon).values()
+    assert (found["name"], found["uid"], found["user"]) == ("second", 54321, None)
+    assert found["since"]
+
+
+@pytest.mark.parametrize("beside_another", [False, True])
+def test_an_unknown_programs_open_of_uvm_is_a_fact_of_its_own(laptop, program, start,
+                                                              beside_another):
+    laptop.write("/dev/nvidia-uvm", "")
+    daemon = start(laptop)
+    who(daemon)
+    recorder = record(daemon)
+    with laptop.at_once():
+        files = [laptop.path(f"/dev/nvidia{name}").open() for name in ("ctl", "0", "-uvm")]
+        if beside_another:
+            laptop.discrete.hold("viewer")
+    facts_until(recorder, lambda fact: ("/dev/nvidia-uvm", 0) in [
+        (open["file"], open["pid"]) for open in fact["opens"]])
+    for file in files:
+        file.close()
+
+
+def test_a_crowd_of_new_holders_is_listed_whole_and_told_in_few_facts(server, start):
+    daemon = start(server, "--interval", "1h")
+    who(daemon)
+    recorder = record(daemon)
+    with server.at_once():
+        workers = [server.start_process("worker") for _ in range(300)]
+        for worker in workers:
+            for card in server.cards:
+                (worker.path / f"fd/{3 + card.minor}").symlink_to(f"/dev/nvidia{card.minor}")
+    assert set(who(daemon)) == {worker.pid for worker in workers}
+    facts = facts_until(recorder, lambda fact: len(pids(fact)) == len(workers))
+    assert len(facts) < len(workers) / 10

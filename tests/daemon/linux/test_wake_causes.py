@@ -3,6 +3,7 @@ import os
 import time
 
 import pytest
+from faults.injector import Injector
 from harness import Audit, until
 
 FDINFO = "drm-driver:\tamdgpu\ndrm-client-id:\t{}\ndrm-engine-dec:\t{} ns\n"
@@ -147,6 +148,29 @@ def test_an_old_process_is_found_among_many_younger_ones(laptop, program, daemon
     old.open(laptop.discrete)
     until(lambda: "telemetry" in openers(daemon))
     assert change("wake")["process"]["pid"] == old.pid
+
+
+def test_a_browser_that_keeps_opening_the_igpu_is_seldom_searched_for(laptop, program, start):
+    """Its opens would use up the time that is needed to find who woke the other card."""
+    old, browser = program(laptop, "old"), program(laptop, "browser", laptop.integrated)
+    for number in range(2000):  # so that each search takes long, and the budget is soon spent
+        laptop.path(f"/proc/entry{number}").mkdir()
+    injector = Injector(laptop)
+    watcher = start(laptop, "--interval", "1h").subscribe(types=["wake"])
+    watcher.call("who")
+
+    def browse():
+        for _ in range(50):
+            laptop.path(f"/dev/dri/{laptop.integrated.render}").read_text()
+            time.sleep(0.01)  # so that the kernel does not merge the notices
+    until(lambda: injector.trace(browse)["opendir /proc"] > 0)
+    until(lambda: injector.trace(browse)["opendir /proc"] == 0)
+    old.open(laptop.discrete)
+    laptop.discrete.wake()
+    watcher.call("refresh")
+    assert watcher.event("wake")["process"]["pid"] == old.pid
+    browser.let_go()
+    assert [each["pid"] for each in watcher.call("who")["processes"]] == [old.pid]
 
 
 def test_work_through_a_descriptor_that_was_open_already(laptop, program, start):

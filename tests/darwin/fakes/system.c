@@ -65,6 +65,22 @@ static const cJSON *find_process(int pid)
     return NULL;
 }
 
+/* For a process that has ended it succeeds, and gives nothing. */
+/* NOLINTNEXTLINE(readability-non-const-parameter): as in Apple's header */
+int sysctl(int *name, unsigned count, void *value, size_t *size, void *new_value, size_t new_size)
+{
+    FAKE_REQUIRE(count == 4 && name[0] == CTL_KERN && name[1] == KERN_PROC &&
+                 name[2] == KERN_PROC_PID && *size == sizeof(struct kinfo_proc) && !new_value &&
+                 !new_size);
+    const cJSON *process = find_process(name[3]);
+    struct kinfo_proc *info = value;
+    if (process)
+        info->kp_proc.p_starttime = (struct timeval){json_integer(process, "started", 1), 0};
+    else
+        *size = 0;
+    return 0;
+}
+
 static int list_descriptors(struct proc_fdinfo *list, size_t room)
 {
     size_t count = 0;

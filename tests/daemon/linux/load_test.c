@@ -1,5 +1,5 @@
 /* What fdinfo says of a client, how that becomes a percentage, and which programs have a role. */
-#include "daemon/linux/holders/meter.h"
+#include "daemon/linux/holders/fdinfo.h"
 #include "daemon/linux/holders/roles.h"
 
 #include <setjmp.h>
@@ -21,7 +21,7 @@ static int take(struct meter *meter, int64_t at_ms, const char *text)
 {
     struct fdinfo info = fdinfo_parse(text, false);
     meter_take(meter, &info, at_ms);
-    return (int)(number_or(use_percent(&meter->use), -1.5) + 0.5);
+    return (int)(number_or(load_percent(&meter->load), -1.5) + 0.5);
 }
 
 TEST(memory_is_what_is_resident_on_the_card)
@@ -43,7 +43,7 @@ TEST(an_apu_adds_its_gtt_memory_once)
                        true) == 12288);
 }
 
-TEST(use_is_that_of_the_busiest_engine)
+TEST(load_is_that_of_the_busiest_engine)
 {
     struct meter meter = {0};
     assert_int_equal(take(&meter, 1000, AMDGPU), -1);
@@ -82,7 +82,7 @@ TEST(a_counter_that_falls_and_recovers_is_no_work)
     take(&meter, 1000, AMDGPU "drm-engine-gfx:\t900000000 ns\n");
     assert_int_equal(take(&meter, 2000, AMDGPU "drm-engine-gfx:\t1 ns\n"), 0);
     assert_int_equal(take(&meter, 3000, AMDGPU "drm-engine-gfx:\t900000000 ns\n"), 0);
-    assert_false((use_recent_percent(&meter.use, false) > 0));
+    assert_false((load_recent_percent(&meter.load, false) > 0));
 }
 
 TEST(work_counts_for_five_seconds)
@@ -90,11 +90,11 @@ TEST(work_counts_for_five_seconds)
     struct meter meter = {0};
     take(&meter, 1000, AMDGPU);
     take(&meter, 2000, AMDGPU "drm-engine-gfx:\t400000000 ns\n");
-    assert_true(use_recent_percent(&meter.use, true) == 8);
+    assert_true(load_recent_percent(&meter.load, true) == 8);
     assert_int_equal(take(&meter, 6000, AMDGPU "drm-engine-gfx:\t400000000 ns\n"), 0);
-    assert_true((use_recent_percent(&meter.use, false) > 0));
+    assert_true((load_recent_percent(&meter.load, false) > 0));
     take(&meter, 7000, AMDGPU "drm-engine-gfx:\t400000000 ns\n");
-    assert_false((use_recent_percent(&meter.use, false) > 0));
+    assert_false((load_recent_percent(&meter.load, false) > 0));
 }
 
 TEST(work_during_a_long_gap_is_measured_again)
@@ -104,7 +104,7 @@ TEST(work_during_a_long_gap_is_measured_again)
     assert_int_equal(take(&meter, 60000, AMDGPU), 0);
     assert_int_equal(take(&meter, 120000, AMDGPU "drm-engine-gfx:\t400000000 ns\n"), -1);
     assert_int_equal(take(&meter, 120200, AMDGPU "drm-engine-gfx:\t400000000 ns\n"), 0);
-    assert_false((use_recent_percent(&meter.use, false) > 0));
+    assert_false((load_recent_percent(&meter.load, false) > 0));
 }
 
 TEST(roles_go_by_the_name_that_the_kernel_keeps)
@@ -123,7 +123,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(memory_is_what_is_resident_on_the_card),
         cmocka_unit_test(an_apu_adds_its_gtt_memory_once),
-        cmocka_unit_test(use_is_that_of_the_busiest_engine),
+        cmocka_unit_test(load_is_that_of_the_busiest_engine),
         cmocka_unit_test(an_engine_with_two_units_is_half_busy_when_one_is),
         cmocka_unit_test(xe_counts_cycles),
         cmocka_unit_test(a_driver_that_tells_of_no_work_gives_no_figure),
@@ -132,5 +132,5 @@ int main(void)
         cmocka_unit_test(work_during_a_long_gap_is_measured_again),
         cmocka_unit_test(roles_go_by_the_name_that_the_kernel_keeps),
     };
-    return cmocka_run_group_tests_name("use", tests, NULL, NULL);
+    return cmocka_run_group_tests_name("load", tests, NULL, NULL);
 }

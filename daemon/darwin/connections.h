@@ -1,4 +1,4 @@
-/* Which processes use each GPU, and how much. The GPU time is read only on Apple silicon. */
+/* Which processes are connected to each GPU, and their load. Only Apple silicon tells the load. */
 #pragma once
 
 #include "daemon/load.h"
@@ -12,20 +12,22 @@ struct connection_time {
 struct connection_times ARRAY_OF(struct connection_time);
 
 /* One process, with all its connections to one GPU. */
-struct gpu_user {
+struct gpu_client {
     int64_t pid;
+    int64_t start;   /* a later process with the same pid has another */
     int64_t since;   /* unknown unless it was seen to arrive */
     double first_ms; /* its GPU time when it was first seen; the history has the rest */
-    struct use_history history;
+    struct load_history history;
     struct connection_times connections;
 };
-struct gpu_users ARRAY_OF(struct gpu_user);
+struct gpu_clients ARRAY_OF(struct gpu_client);
 
 /*
  * In pid order, continuing what `before` has measured. Not `known` if the registry did not answer.
  * A process that `before` lacks is given `new_since`.
  */
-struct gpu_users users_read(struct arena *arena, const struct scanned_gpu *gpu,
-                            struct gpu_users before, int64_t new_since);
+struct gpu_clients clients_read(struct arena *arena, const struct scanned_gpu *gpu,
+                                struct gpu_clients before, int64_t new_since);
 
-struct gpu_users users_copy(struct arena *arena, struct gpu_users users);
+/* Without those whose process has ended. */
+struct gpu_clients clients_copy(struct arena *arena, struct gpu_clients clients);

@@ -2,7 +2,7 @@
  * Nearly every app has a connection to every GPU's driver, asleep or not, so behind a mux only its
  * list of the tasks that force the discrete GPU on means anything.
  */
-#include "daemon/darwin/users.h"
+#include "daemon/darwin/connections.h"
 
 #include "daemon/darwin/mac.h"
 #include "daemon/darwin/property.h"
@@ -30,9 +30,9 @@ static struct connection_times read_tasks(struct arena *arena)
     return connections;
 }
 
-static double gpu_time_ms(const cJSON *client)
+static double gpu_time_ms(const cJSON *entry)
 {
-    const cJSON *usage = json_get(client, KEY_APP_USAGE);
+    const cJSON *usage = json_get(entry, KEY_APP_USAGE);
     if (!cJSON_IsArray(usage))
         return NAN;
     double nanoseconds = 0;
@@ -43,8 +43,8 @@ static double gpu_time_ms(const cJSON *client)
     return nanoseconds / NANOSECONDS_PER_MS;
 }
 
-/* A client's creator is like "pid 157, WindowServer". */
-static struct connection_times read_clients(struct arena *arena, int64_t accelerator)
+/* A connection's creator is like "pid 157, WindowServer". */
+static struct connection_times read_accelerator(struct arena *arena, int64_t accelerator)
 {
     cJSON *children = apple_child_entries(accelerator, KEYS(KEY_CREATOR, KEY_APP_USAGE));
     struct connection_times connections = {.known = children != NULL};
@@ -67,7 +67,7 @@ static struct connection_times read_connections(struct arena *arena, const struc
     if (gpu->switched_by.known)
         return read_tasks(arena);
     if (gpu->accelerator.known && gpu->state == STATE_AWAKE)
-        return read_clients(arena, (int64_t)gpu->accelerator.value);
+        return read_accelerator(arena, (int64_t)gpu->accelerator.value);
     return (struct connection_times){.known = true};
 }
 
@@ -79,66 +79,70 @@ static int compare_pids(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-static const struct connection_time *find_connection(const struct gpu_user *user, int64_t entry_id)
+static const struct connection_time *find_connection(const struct gpu_client *client,
+                                                     int64_t entry_id)
 {
-    for (size_t i = 0; user && i < user->connections.count; i++)
-        if (user->connections.items[i].entry_id == entry_id)
-            return &user->connections.items[i];
+    for (size_t i = 0; client && i < client->connections.count; i++)
+        if (client->connections.items[i].entry_id == entry_id)
+            return &client->connections.items[i];
     return NULL;
 }
 
 /* Growth is measured for each connection, so that closing one does not lower the total. */
-static void measure(struct gpu_user *user, const struct gpu_user *old, int64_t now_ms)
+static void measure(struct gpu_client *client, const struct gpu_client *old, int64_t now_ms)
 {
     bool same_process = false;
     double growth_ms = 0;
-    array_each (connection, user->connections) {
+    array_each (connection, client->connections) {
         const struct connection_time *before = find_connection(old, connection->entry_id);
         double its_growth_ms = connection->ms - (before ? before->ms : 0);
         same_process |= before != NULL;
         growth_ms += its_growth_ms > 0 ? its_growth_ms : 0;
-        user->first_ms += connection->ms;
+        client->first_ms += connection->ms;
     }
     if (old && same_process) {
-        user->since = old->since;
-        user->first_ms = old->first_ms;
-        user->history = old->history;
+        client->since = old->since;
+        client->first_ms = old->first_ms;
+        client->history = old->history;
     }
-    if (!isnan(user->first_ms))
-        use_history_add(&user->history, same_process ? growth_ms : 0, now_ms);
+    if (!isnan(client->first_ms))
+        load_history_add(&client->history, same_process ? growth_ms : 0, now_ms);
 }
 
-struct gpu_users users_read(struct arena *arena, const struct scanned_gpu *gpu,
-                            struct gpu_users before, int64_t new_since)
+struct gpu_clients clients_read(struct arena *arena, const struct scanned_gpu *gpu,
+                                struct gpu_clients before, int64_t new_since)
 {
     int64_t now_ms = apple_uptime_ms();
     struct connection_times connections = read_connections(arena, gpu);
     if (connections.count)
         qsort(connections.items, connections.count, sizeof *connections.items, compare_pids);
 
-    struct gpu_users users = {.known = connections.known};
+    struct gpu_clients clients = {.known = connections.known};
     array_each (connection, connections) {
         if (connection == connections.items || connection->pid != connection[-1].pid)
-            *array_add(arena, &users) = (struct gpu_user){connection->pid, .since = new_since};
-        *array_add(arena, &users.items[users.count - 1].connections) = *connection;
+            *array_add(arena, &clients) = (struct gpu_client){connection->pid, .since = new_since};
+        *array_add(arena, &clients.items[clients.count - 1].connections) = *connection;
     }
-    array_each (user, users) {
-        const struct gpu_user *old =
-            before.count ? bsearch(user, before.items, before.count, sizeof *user, compare_pids)
+    array_each (client, clients) {
+        const struct gpu_client *old =
+            before.count ? bsearch(client, before.items, before.count, sizeof *client, compare_pids)
                          : NULL;
-        measure(user, old, now_ms);
+        client->start = apple_process_start((pid_t)client->pid);
+        measure(client, old && old->start == client->start ? old : NULL, now_ms);
     }
-    return users;
+    return clients;
 }
 
-struct gpu_users users_copy(struct arena *arena, struct gpu_users users)
+struct gpu_clients clients_copy(struct arena *arena, struct gpu_clients clients)
 {
-    struct gpu_users copy = {.known = users.known};
-    array_each (user, users) {
-        struct gpu_user *added = array_add(arena, &copy);
-        *added = *user;
+    struct gpu_clients copy = {.known = clients.known};
+    array_each (client, clients) {
+        if (apple_process_start((pid_t)client->pid) != client->start)
+            continue;
+        struct gpu_client *added = array_add(arena, &copy);
+        *added = *client;
         added->connections = (struct connection_times){0};
-        array_extend(arena, &added->connections, user->connections);
+        array_extend(arena, &added->connections, client->connections);
     }
     return copy;
 }
