@@ -133,10 +133,13 @@ static void find_sound_cards(struct device_files *files, const struct scanned_gp
 }
 
 /* The first failure stands, since it may be the cause of the rest. */
-static void note_failure(struct device_files *files, const char *what, const char *why)
+static PRINTF(2, 3) void note_failure(struct device_files *files, const char *format, ...)
 {
+    va_list arguments;
+    va_start(arguments, format);
     if (!*files->error.text)
-        snprintf(files->error.text, sizeof files->error.text, "%s: %s", what, why);
+        vsnprintf(files->error.text, sizeof files->error.text, format, arguments);
+    va_end(arguments);
 }
 
 static void start_inotify(struct device_files *files)
@@ -147,7 +150,7 @@ static void start_inotify(struct device_files *files)
         files->inotify = fd;
         return;
     }
-    note_failure(files, "cannot start inotify",
+    note_failure(files, "cannot start inotify: %s",
                  errno == EMFILE
                      ? "fs.inotify.max_user_instances or the limit on open files is reached"
                      : strerror(errno));
@@ -161,7 +164,7 @@ static int watch(struct device_files *files, const char *path, uint32_t notices)
     int id = inotify_add_watch(files->inotify, path, notices);
     int error = id < 0 ? errno : 0;
     if (error && !error_is_absence(error) && !error_is_refusal(error))
-        note_failure(files, path_of("inotify cannot watch %s", path).text,
+        note_failure(files, "inotify cannot watch %s: %s", path,
                      error == ENOSPC ? "fs.inotify.max_user_watches is reached" : strerror(error));
     return id;
 }
@@ -206,7 +209,7 @@ static void watch_files(struct device_files *files)
     files_log_to(NULL);
     int shortage = files->owners_error ? files->owners_error : failure_log_shortage(&log);
     if (shortage)
-        note_failure(files, "cannot list the device files", strerror(shortage));
+        note_failure(files, "cannot list the device files: %s", strerror(shortage));
     arena_free(&log.arena);
     arena_free(&old.arena);
 }

@@ -82,7 +82,7 @@ static void await_walk(struct walk *walk, int64_t now_ms)
 
 static void fail(struct search *search, const char *error)
 {
-    snprintf(search->error.text, sizeof search->error.text, "%s", error);
+    snprintf(search->error.text, sizeof search->error.text, "%.127s", error);
     search->failed_ms = steady_clock_ms();
 }
 
