@@ -60,9 +60,9 @@ def check_installation(macbook, new_daemon, monkeypatch):
 @pytest.mark.heavy
 def test_from_a_clone(clone, tmp_path, new_daemon, check_installation):
     daemon = new_daemon()
-    first = run(clone / "scripts/run", "list", "--json", env=daemon.env)
+    assert run(clone / "scripts/run", "--version").stdout.startswith("whichgpu ")
     again = run(clone / "scripts/run", "list", "--json", env=daemon.env)
-    assert first.stdout.startswith("{") and again.stdout.startswith("{") and again.stderr == ""
+    assert again.stdout.startswith("{") and again.stderr == ""
     daemon.run("stop")
 
     prefix = tmp_path / "prefix"
