@@ -46,5 +46,6 @@ def isolate(root):
         copy = root / "usr/share" / name
         copy.parent.mkdir(parents=True)
         shutil.copyfile(DATABASES / copy.name, copy)
-    return {"UMOCKDEV_DIR": str(root), "HOST_PATHS": ":".join(PATHS),
-            "LD_PRELOAD": f"{BUILD}/tests/harness/isolate.so"}
+    # A copy, since a program that runs as another user may not reach the build tree.
+    library = shutil.copyfile(BUILD / "tests/harness/isolate.so", root / "isolate.so")
+    return {"UMOCKDEV_DIR": str(root), "HOST_PATHS": ":".join(PATHS), "LD_PRELOAD": str(library)}

@@ -66,7 +66,8 @@ static bool is_lent(const char *path)
 static const char *locate(const char *path, char moved[PATH_MAX])
 {
     const char *root = getenv("UMOCKDEV_DIR");
-    if (!root || !path || *path != '/' || starts_with(path, "/sys/") || is_lent(path))
+    if (!root || !path || *path != '/' || starts_with(path, "/sys/") || starts_with(path, root) ||
+        is_lent(path))
         return path;
     snprintf(moved, PATH_MAX, "%s%s", root, path);
     int error = errno;

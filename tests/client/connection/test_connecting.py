@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, TIMEOUT, Connection, until
+from harness import BUILD, TIMEOUT, Connection, Machine, until
 from harness.client import Recorder
 from harness.scripted import ScriptedDaemon, make_state
 
@@ -164,6 +164,10 @@ class Sandbox:
             (folder / name).mkdir(parents=True)
         for program in "bin/whichgpu", "bin/whichgpud", "tests/whichgpu-darwin":
             shutil.copy(BUILD / program, folder / "run/bin")
+        env = Machine(folder / "run/machine").env
+        env["HOST_PATHS"] = f"/run:/tmp:{env['HOST_PATHS']}"
+        self._isolation = [f"{name}={value.replace(str(folder), '')}"
+                           for name, value in env.items() if name != "PATH"]
 
     def log_in(self):
         (self.folder / "run/user/0").mkdir(mode=0o700)
@@ -181,9 +185,10 @@ class Sandbox:
         return subprocess.run(
             ["unshare", "--map-root-user", "--mount", "sh", "-c",
              'mount -n --bind run /run && mount -n --bind tmp /tmp && cd / && exec "$@"', "sh",
-             *command], cwd=self.folder, capture_output=True, text=True, timeout=TIMEOUT,
+             "env", *self._isolation, *command],
+            cwd=self.folder, capture_output=True, text=True, timeout=TIMEOUT,
             env={"PATH": f"/run/bin:{os.environ['PATH']}", "HOME": "/run/home",
-                 "OCL_ICD_VENDORS": "/run/user", "VK_DRIVER_FILES": "/run/user", **env})
+                 "ASAN_OPTIONS": "verify_asan_link_order=0", **env})
 
     def status(self):
         return json.loads(self.run("whichgpu", "status", "--json").stdout)
