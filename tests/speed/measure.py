@@ -321,6 +321,7 @@ def crowded(processes=10_000, holders=20):
     """A laptop with the real /proc, to which that many real processes are added."""
     machine = laptop()
     shutil.rmtree(machine.path("/proc"))
+    machine.env["LD_PRELOAD"] = "libumockdev-preload.so.0"  # alone, it lets the host show through
     node = machine.path(f"/dev/dri/{machine.integrated.render}")
     with crowd_holding(holders, node), crowd_holding(processes - holders, "/dev/null"), \
             running(machine) as daemon:
@@ -356,6 +357,7 @@ def browser_opens(seconds=20):
     """A desktop of 300 processes, of which 25 draw windows; the browser is this process."""
     machine = laptop()
     shutil.rmtree(machine.path("/proc"))
+    machine.env["LD_PRELOAD"] = "libumockdev-preload.so.0"  # alone, it lets the host show through
     node = machine.path(f"/dev/dri/{machine.integrated.render}")
 
     def browse(seconds):
