@@ -22,11 +22,11 @@ simulated_mac_whichgpud_CPPFLAGS = $(fake_apple_cppflags) $(AM_CPPFLAGS)
 simulated_mac_whichgpud_LDADD = $(fake_apple_library) $(DAEMON_LIBS)
 
 if HAVE_CMOCKA
-check_PROGRAMS += tests/darwin/test_os
-TESTS += tests/darwin/test_os
+check_PROGRAMS += tests/darwin/os_test
+TESTS += tests/darwin/os_test
 endif
-tests_darwin_test_os_SOURCES = tests/darwin/test_os.c protocol/os_darwin.c
-tests_darwin_test_os_CPPFLAGS = $(fake_apple_cppflags) $(AM_CPPFLAGS)
-tests_darwin_test_os_LDADD = $(fake_apple_library) $(LDADD) $(CMOCKA_LIBS)
+tests_darwin_os_test_SOURCES = tests/darwin/os_test.c protocol/os_darwin.c
+tests_darwin_os_test_CPPFLAGS = $(fake_apple_cppflags) $(AM_CPPFLAGS)
+tests_darwin_os_test_LDADD = $(fake_apple_library) $(LDADD) $(CMOCKA_LIBS)
 
 EXTRA_DIST += tests/darwin/libsystem tests/darwin/sdk

@@ -6,10 +6,10 @@ FUZZ_CFLAGS = -std=c11 -fsanitize=fuzzer,address,undefined,float-cast-overflow \
 	-fno-sanitize-recover=all
 FUZZ_LIBS = tests/fuzz/libfuzzed.a $(UV_LIBS) $(CJSON_LIBS) $(UDEV_LIBS)
 FUZZERS = tests/fuzz/bug_reports \
-	tests/fuzz/cache tests/fuzz/journal tests/fuzz/recordings tests/fuzz/reports \
+	tests/fuzz/cache tests/fuzz/journal tests/fuzz/recordings tests/fuzz/facts \
 	tests/fuzz/requests tests/fuzz/text
 FUZZ_RUNS = fuzz-bug_reports \
-	fuzz-cache fuzz-journal fuzz-recordings fuzz-reports fuzz-requests fuzz-text
+	fuzz-cache fuzz-journal fuzz-recordings fuzz-facts fuzz-requests fuzz-text
 
 EXTRA_DIST += tests/fuzz/run tests/fuzz/seeds
 
@@ -31,7 +31,7 @@ tests_fuzz_bug_reports_LDADD = $(FUZZ_LIBS)
 tests_fuzz_cache_LDADD = $(FUZZ_LIBS)
 tests_fuzz_journal_LDADD = $(FUZZ_LIBS)
 tests_fuzz_recordings_LDADD = $(FUZZ_LIBS)
-tests_fuzz_reports_LDADD = $(FUZZ_LIBS)
+tests_fuzz_facts_LDADD = $(FUZZ_LIBS)
 tests_fuzz_requests_LDADD = $(FUZZ_LIBS)
 tests_fuzz_text_LDADD = $(FUZZ_LIBS)
 endif

@@ -1,4 +1,4 @@
-/* A report on each line: scans, what probes and NVML print, and whatever else. */
+/* A fact on each line: scans, what probes and NVML print, and whatever else. */
 #include "daemon/core/sampling.h"
 #include "tests/fuzz/exercise.h"
 #include "tests/fuzz/fuzz.h"

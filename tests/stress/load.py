@@ -1,4 +1,4 @@
-"""Sources of load: a daemon that has no events, and a machine that makes many."""
+"""Load: a daemon that has no events, and a machine that makes many."""
 import json
 
 from harness import Machine
