@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define FENCE "```"
 #define LONGEST_MS (36500 * DAY_MS)
 
 static const struct field recorded_fields[] = {
@@ -14,11 +15,13 @@ static const struct field recorded_fields[] = {
 };
 const struct schema recorded_schema = {STRUCT_SCHEMA(recorded, recorded_fields)};
 
-static bool is_blank(const char *at, const char *end)
+/* One that was pasted into an issue comes back between Markdown's fences. */
+static bool is_blank_or_fence(const char *at, const char *end)
 {
     while (at < end && (*at == ' ' || *at == '\t' || *at == '\r'))
         at++;
-    return at == end;
+    return at == end ||
+           ((size_t)(end - at) >= strlen(FENCE) && memcmp(at, FENCE, strlen(FENCE)) == 0);
 }
 
 bool recording_next_line(struct recording_reader *reader, cJSON **value, const char **fault)
@@ -28,7 +31,7 @@ bool recording_next_line(struct recording_reader *reader, cJSON **value, const c
         const char *end = memchr(line, '\n', (size_t)(reader->end - line));
         reader->at = end ? end + 1 : reader->end;
         reader->line_number++;
-        if (!is_blank(line, end ? end : reader->end)) {
+        if (!is_blank_or_fence(line, end ? end : reader->end)) {
             *value = json_parse(line, (size_t)(reader->at - line), fault);
             return true;
         }

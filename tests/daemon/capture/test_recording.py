@@ -53,8 +53,10 @@ def test_the_shipped_recording_switches_there_and_back_and_stores_no_history(pla
     lambda text: "\ufeff" + text,
     lambda text: "\n" + text.replace("\n", "\n \t\n\n"),
     lambda text: text.rstrip(),
+    lambda text: f"```json\n{text}```\n",
     lambda text: text.replace("0000:02:00.0", "00000000:02:00.0"),
-], ids=["crlf", "byte-order-mark", "blank-lines", "no-last-newline", "long-addresses"])
+], ids=["crlf", "byte-order-mark", "blank-lines", "no-last-newline", "fenced",
+        "long-addresses"])
 def test_however_it_was_saved_it_plays_the_same(play, save):
     text = sped_up(SHIPPED)
     assert event_summaries(play(save(text).encode())[1]) == event_summaries(play(text.encode())[1])
@@ -148,7 +150,8 @@ def test_a_recording_does_not_tell_whose_machine_it_is(laptop, start, play):
 @pytest.mark.parametrize("library, shown", [
     ("/usr/local/ana/lib/libx.so", "libx.so"), ("/dev/shm/bo/libx.so", "libx.so"),
     ("/data/a project/libx.so", "libx.so"), ("../bo/libx.so", "libx.so"),
-    ("/usr/lib/ana/libx.so", "/usr/lib/hidden-1/libx.so"), ("/usr/lib/libx.so", "/usr/lib/libx.so")])
+    ("/usr/lib/ana/libx.so", "/usr/lib/hidden-1/libx.so"),
+    ("/usr/lib/libx.so", "/usr/lib/libx.so")])
 def test_a_recording_keeps_only_the_systems_folders_and_no_name_in_them(server, new_folder, start,
                                                                         library, shown):
     vendors = new_folder()

@@ -45,8 +45,9 @@ def test_the_scan_runs_on_the_files_in_it(replay):
     lambda text: "\ufeff" + text,
     lambda text: "\n" + text.replace("\n", "\n \t\n\n"),
     lambda text: text.rstrip(),
+    lambda text: f"```json\n{text}```\n",
     lambda text: text_of([HEADER, *reversed(BODY), MEMORY]),
-], ids=["crlf", "byte-order-mark", "blank-lines", "no-last-newline", "other-order"])
+], ids=["crlf", "byte-order-mark", "blank-lines", "no-last-newline", "fenced", "other-order"])
 def test_however_it_was_saved_it_replays_the_same(replay, save):
     assert replay(save(SAMPLE)) == replay(SAMPLE)
 
