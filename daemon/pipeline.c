@@ -113,6 +113,7 @@ void pipeline_apply(struct pipeline *pipeline, const struct fact *fact)
 
 bool pipeline_stop(struct pipeline *pipeline)
 {
+    store_open_again(&pipeline->store);
     while (pipeline->storing.state)
         uv_run(pipeline->store.loop, UV_RUN_ONCE);
     pipeline->stopped = true;

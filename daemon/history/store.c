@@ -445,6 +445,15 @@ const struct last_run *store_open(struct store *store, const char *path, const c
     return &loader->run;
 }
 
+void store_open_again(struct store *store)
+{
+    if (store->opened || !store->backlog.count || !store->folder.path)
+        return;
+    if (!store->loader.job.running)
+        disk_job_start(&store->loader.job);
+    disk_job_await(&store->loader.job);
+}
+
 void store_do_without(struct store *store, const char *why)
 {
     log_notice("%s", why);

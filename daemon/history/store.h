@@ -90,6 +90,9 @@ void store_init(struct store *store, uv_loop_t *loop, struct store_calls calls);
 const struct last_run *store_open(struct store *store, const char *path, const char *socket,
                                   const bool *cancelled);
 
+/* Before a stop: if events wait for a folder that could not be read, tries it once more. */
+void store_open_again(struct store *store);
+
 /* Says why there is no folder. */
 void store_do_without(struct store *store, const char *why);
 

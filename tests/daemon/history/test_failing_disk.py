@@ -182,6 +182,15 @@ def test_a_cache_that_cannot_be_read_is_not_taken_for_a_damaged_one(laptop, star
     assert history(daemon) == seen and not list(daemon.state_dir.glob("*.damaged"))
 
 
+def test_a_stop_stores_the_events_that_waited_for_an_unreadable_folder(laptop, start):
+    daemon = start(laptop, unprivileged=True)
+    daemon.stop()
+    (daemon.state_dir / "cache.json").chmod(0)
+    seen = flip(laptop, daemon.start().subscribe())
+    (daemon.state_dir / "cache.json").chmod(0o600)
+    assert history(daemon.restart())[:2] == seen
+
+
 @pytest.mark.parametrize("name", ["cache.json", "history.jsonl", "change.0"])
 def test_a_pipe_in_place_of_a_file_is_an_error_until_it_is_removed(laptop, new_daemon, name):
     daemon = new_daemon(laptop)
