@@ -155,6 +155,7 @@ def assert_completes(shell, *lines):
         assert shell.press_tab(line.split("|")[0]) == line.replace("|", "")
 
 
+@pytest.mark.source
 def test_every_command_flag_and_event_type_completes(open_shell, new_daemon):
     lines = [f"whichgpu {word}" for word in [*commands(), *flags_of(WHICHGPU)]]
     lines += [f"whichgpu {command} {flag}" for command in commands()
