@@ -148,11 +148,13 @@ static bool is_not_after(struct cursor *cursor, off_t offset, int64_t seq)
 void cursor_seek(struct cursor *cursor, int64_t since, int64_t until)
 {
     off_t low = 0;
+    cursor_skip_types(cursor, ~0U); /* the search needs only seqs */
     for (off_t high = cursor->size; since > 0 && high - low > SCAN_BYTES;) {
         off_t middle = low + (high - low) / 2;
         *(is_not_after(cursor, middle, since) ? &low : &high) = middle;
     }
     move_to(cursor, low);
+    cursor_skip_types(cursor, 0);
     cursor->since = since;
     cursor->until = until;
 }

@@ -32,7 +32,7 @@ int64_t cursor_seek_time(struct cursor *cursor, int64_t time, int64_t since, int
 /* From now on it gives the last few events. */
 void cursor_seek_end(struct cursor *cursor);
 
-/* From now on, events of these types (a BIT for each) are given without being parsed. */
+/* Until the next seek, events of these types (a BIT for each) are given unparsed. */
 void cursor_skip_types(struct cursor *cursor, unsigned types);
 
 /* Valid until the cursor is next used. NULL at the end. */
