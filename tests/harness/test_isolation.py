@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from harness import BUILD, TIMEOUT, WHICHGPU
+from harness import BUILD, SOURCE, TIMEOUT, WHICHGPU
 
 pytestmark = pytest.mark.source
 
@@ -16,7 +16,7 @@ COMMANDS = ["refresh --wake", "list --live", "who", "why", "doctor", "metrics", 
 # Written apart from the harness's own list, so that a longer one there is noticed here.
 ALLOWED = ["/dev/null*", "/proc/self/*", "/proc/thread-self/*", "/proc/loadavg", "/proc/[1-9]*",
            "/sys/devices/system/cpu/*", "/usr/share/zoneinfo/*", "*/locale/*", "*/gconv/*",
-           "/", "/tmp", "/etc/ld.so.preload", "/lib*.so*", "/usr/lib*.so*"]
+           "/etc/ld.so.preload", "/lib*.so*", "/usr/lib*.so*"]
 FORBIDDEN = ["/proc/1/*", "*/cgroup", "*/libcuda*", "*/libnvidia*", "*/dri/*"]
 
 
@@ -53,7 +53,8 @@ def test_no_system_call_names_a_file_or_a_socket_of_the_host(laptop, new_daemon,
     paths = {path for trace in traces.iterdir() for path in paths_in(trace.read_text())}
     for name in "etc/os-release", "etc/passwd", "etc/udev/hwdb.bin", "run/whichgpu/socket":
         assert f"{laptop.root}/{name}" in paths
-    own = str(laptop.root.parent), str(BUILD)
+    own = str(laptop.root.parent), str(BUILD), str(SOURCE)
+    paths -= set(map(str, laptop.root.parents))
     strays = sorted(path for path in paths if not path.startswith(own)
                     and (fits(path, FORBIDDEN) or not fits(path, ALLOWED)))
     assert not strays, "\n".join(strays)
