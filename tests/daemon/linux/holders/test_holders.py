@@ -1,5 +1,4 @@
 """Who holds each GPU, who woke it, and how busy it is."""
-import os
 
 import pytest
 from harness import Audit, until
