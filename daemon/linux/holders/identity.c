@@ -141,9 +141,18 @@ void *identity_read(const char *pid_text)
 {
     int64_t pid = strtoll(pid_text, NULL, 10);
     struct identity *identity = read_basics(pid);
-    if (identity) {
-        read_start(identity, pid);
+    if (!identity)
+        return NULL;
+    read_start(identity, pid);
+
+    /* A job's workers come together. The thread lasts for one batch, so this cannot grow stale. */
+    static _Thread_local struct identity last;
+    if (identity->parent == last.parent) {
+        identity->started_by = last.started_by;
+        identity->is_ours = last.is_ours;
+    } else {
         read_ancestors(identity);
+        last = *identity->started_by.text ? *identity : (struct identity){0};
     }
     return identity;
 }
