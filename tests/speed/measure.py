@@ -304,6 +304,14 @@ def recent_history():
                    f"{target} ms", runs[4] <= target)
 
 
+def with_real_processes(machine):
+    for entry in machine.path("/proc").iterdir():
+        if entry.name != "driver":
+            shutil.rmtree(entry)
+    machine.env["LD_PRELOAD"] = "libumockdev-preload.so.0"  # alone, it lets the host show through
+    return machine
+
+
 @contextlib.contextmanager
 def crowd_holding(count, *paths):
     """That many real processes, which have these files open."""
@@ -319,9 +327,7 @@ def crowd_holding(count, *paths):
 @contextlib.contextmanager
 def crowded(processes=10_000, holders=20):
     """A laptop with the real /proc, to which that many real processes are added."""
-    machine = laptop()
-    shutil.rmtree(machine.path("/proc"))
-    machine.env["LD_PRELOAD"] = "libumockdev-preload.so.0"  # alone, it lets the host show through
+    machine = with_real_processes(laptop())
     node = machine.path(f"/dev/dri/{machine.integrated.render}")
     with crowd_holding(holders, node), crowd_holding(processes - holders, "/dev/null"), \
             running(machine) as daemon:
@@ -355,9 +361,7 @@ def open_storm(seconds=20):
 @figure
 def browser_opens(seconds=20):
     """A desktop of 300 processes, of which 25 draw windows; the browser is this process."""
-    machine = laptop()
-    shutil.rmtree(machine.path("/proc"))
-    machine.env["LD_PRELOAD"] = "libumockdev-preload.so.0"  # alone, it lets the host show through
+    machine = with_real_processes(laptop())
     node = machine.path(f"/dev/dri/{machine.integrated.render}")
 
     def browse(seconds):
@@ -371,6 +375,7 @@ def browser_opens(seconds=20):
         before = processor_ms(daemon.pid)
         wall_ms = milliseconds(lambda: browse(seconds))
         share = 100 * (processor_ms(daemon.pid) - before) / wall_ms
+        assert len(daemon.call("who")["processes"]) == 26
     report("20 opens a second of the iGPU", f"{share:.2f}% of a core", "300 processes", "1%",
            share <= 1)
 
@@ -378,10 +383,7 @@ def browser_opens(seconds=20):
 @figure
 def new_holders():
     """Workers that inherit the files of eight cards, up to the first `who`."""
-    machine = server(8)
-    for entry in machine.path("/proc").iterdir():
-        if entry.name != "driver":
-            shutil.rmtree(entry)
+    machine = with_real_processes(server(8))
     nodes = [machine.path(f"/dev/nvidia{card.minor}") for card in machine.cards]
 
     def cost(count):
@@ -389,7 +391,7 @@ def new_holders():
         with crowd_holding(count, *nodes):
             listed = daemon.connect(validate=False).call("who")["processes"]
             spent = processor_ms(daemon.pid) - before
-        assert len(listed) >= 8 * count
+        assert len(listed) == 8 * count
         until(lambda: not daemon.call("who")["processes"])
         return spent
     with running(machine) as daemon:
