@@ -106,7 +106,8 @@ class ScriptedDaemon:
     def _serve(self, peer):
         def send(message):
             if not isinstance(message, bytes):
-                number = {"protocol": self.protocol} if "id" in message and self.protocol > 1 else {}
+                numbered = "id" in message and self.protocol > 1
+                number = {"protocol": self.protocol} if numbered else {}
                 message = json.dumps({"jsonrpc": "2.0", **number, **message}).encode() + b"\n"
             peer.sendall(message)
 
