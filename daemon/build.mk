@@ -15,7 +15,7 @@ libdaemon_a_SOURCES = \
 	daemon/options.c daemon/options.h \
 	daemon/pipeline.c daemon/pipeline.h \
 	daemon/platform.h \
-	daemon/serving.c daemon/serving.h
+	daemon/stages.c daemon/stages.h
 
 include daemon/capture/build.mk
 include daemon/core/build.mk

@@ -1,13 +1,18 @@
-/* The daemon's parts, and how reports flow between them. docs/architecture.md has the picture. */
+/* The daemon's parts, and how facts flow between them. docs/contributing/architecture.md shows it.
+ */
 #pragma once
 
 #include "daemon/options.h"
-#include "daemon/server/fresh.h"
+#include "daemon/pipeline.h"
 #include "daemon/server/listener.h"
-#include "daemon/server/queries.h"
 #include "daemon/server/server.h"
 #include "daemon/server/subscriptions.h"
-#include "daemon/server/waiters.h"
+#include "daemon/sources/holder_watch.h"
+#include "daemon/sources/readers.h"
+#include "daemon/sources/replay.h"
+#include "daemon/sources/sampler.h"
+#include "daemon/sources/scanner.h"
+#include "daemon/sources/scheduler.h"
 
 struct daemon {
     struct options options;
@@ -18,17 +23,31 @@ struct daemon {
     struct arena arena;
     uint64_t awaited_scan; /* the ticket that new clients are kept waiting for, or 0 */
 
-    struct sources sources;
+    /* The sources. A replay takes the place of all the others. */
+    struct scanner scanner;
+    struct holder_watch holders;
+    struct scheduler scheduler;
+    struct sampler sampler;
+    struct readers readers;
+    struct replay replay;
+
     struct pipeline pipeline;
+    uv_prepare_t before_sleep;
+    uint64_t reviewed_revision; /* the pipeline's, when the sources last looked at the core */
+    bool scan_is_new;           /* the scheduler has yet to run on it */
 
     struct listener listener;
     struct server server;
-    struct feed feed;
+    struct subscriptions subscriptions;
     struct archive timelines;
     struct list recorders;
-    struct waiters waiters;
-    struct fresh_calls fresh;
-    struct query queries[QUERY_COUNT];
+    struct waits waits;
+    struct task inspection, report;
+    struct {
+        char *text; /* the last answer to `live`, or NULL */
+        uint64_t revision;
+        int64_t made_ms;
+    } live;
 };
 
 /* Takes over once the socket is claimed and the pipeline is open, until daemon_stop. */
@@ -41,5 +60,5 @@ void daemon_prepare_server(struct daemon *daemon);
 /* For the pipeline to call. */
 void daemon_published(void *context, struct events events);
 
-/* Hands a report to the core and to whoever records. Commit the pipeline afterwards. */
-void daemon_take(struct daemon *daemon, const struct fact *fact);
+/* Hands a fact to the core and to whoever records, and commits it. `context` is the daemon. */
+void daemon_tell(void *context, const struct fact *fact);

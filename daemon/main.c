@@ -153,12 +153,11 @@ int main(int argc, char **argv)
     if (daemon.options.parent)
         watch_parent(&daemon);
 
-    char *error =
-        daemon.options.replay ? replay_load(&daemon.sources.replay, daemon.options.replay) : NULL;
+    char *error = daemon.options.replay ? replay_load(&daemon.replay, daemon.options.replay) : NULL;
     int status = error ? refuse(error) : claim_and_serve(&daemon);
     if (has_lost_parent(&daemon.options))
         rmdir(dirname(daemon.options.socket));
-    replay_free(&daemon.sources.replay);
+    replay_free(&daemon.replay);
     free(daemon.listener.path);
     options_free(&daemon.options);
     return status;

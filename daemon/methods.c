@@ -1,14 +1,19 @@
 #include "daemon/methods.h"
 
-#include "daemon/daemon.h"
+#include "daemon/server/bug_reports.h"
 #include "daemon/server/history.h"
 #include "daemon/server/privacy.h"
 #include "daemon/server/recorders.h"
 #include "daemon/server/timeline.h"
+#include "daemon/stages.h"
 #include "protocol/limits.h"
+#include "protocol/query.h"
 
 #include <stdlib.h>
 #include <unistd.h>
+
+#define OLDEST_FIGURES_MS 2000 /* before the call came */
+#define LIVE_REUSE_MS 250
 
 /* False, with the call failed, unless it comes from root or the daemon's own user. */
 static bool permit(struct call *call)
@@ -26,126 +31,12 @@ static void active(struct daemon *daemon, struct call *call)
     call_answer_text(call, brief ? daemon->pipeline.brief_text : daemon->pipeline.active_text);
 }
 
-static void state(struct daemon *daemon, struct call *call)
-{
-    if (call->params->wait)
-        waiters_add(&daemon->waiters, call, AWAIT_PROBES);
-    else
-        call_answer_text(call, daemon->pipeline.state_text);
-}
+/* The parts of answers */
 
-static void refresh(struct daemon *daemon, struct call *call)
-{
-    bool wake = call->params->wake;
-    if (!wake || permit(call))
-        waiters_add(&daemon->waiters, call,
-                    daemon->options.replay ? 0 : AWAIT_REFRESH | (wake ? AWAIT_WAKING : 0));
-}
-
-static void finished(struct daemon *daemon, struct call *call)
-{
-    waiters_add(&daemon->waiters, call, daemon->options.replay ? AWAIT_REPLAY_END : 0);
-}
-
-static void subscribe(struct daemon *daemon, struct call *call)
-{
-    feed_subscribe(&daemon->feed, call);
-}
-
-static void history(struct daemon *daemon, struct call *call)
-{
-    call_fail_after(call, JOB_TIMEOUT_MS, "reading the history");
-    history_ask(&daemon->feed.archive, call);
-}
-
-static void timeline(struct daemon *daemon, struct call *call)
-{
-    call_fail_after(call, JOB_TIMEOUT_MS, "reading the history");
-    timeline_ask(&daemon->timelines, call);
-}
-
-static void answer_with_jobs(const struct daemon *daemon, struct call *call)
-{
-    struct arena arena = {0};
-    const struct holders *who = core_who(daemon->pipeline.core, &arena, wall_clock_ms());
-    struct holders jobs = {who->processes, .hidden = who->hidden};
-    array_remove_if(process, jobs.processes, process->job != YES);
-    call_answer(call, ENCODE(holders, privacy_redact_holders(&arena, &jobs, call->peer->uid)));
-    arena_free(&arena);
-}
-
-void methods_proceed(struct daemon *daemon, struct call *call, enum fresh_purpose purpose)
-{
-    if (purpose == FRESH_JOBS)
-        call_answer_text(call, daemon->pipeline.state_text);
-    else if (purpose == FRESH_WHO_BRIEF)
-        answer_with_jobs(daemon, call);
-    else if (purpose == FRESH_WHO)
-        query_ask(&daemon->queries[QUERY_WHO], call);
-    else
-        query_ask(&daemon->queries[purpose == FRESH_LIVE ? QUERY_LIVE : QUERY_LIVE_WAKING], call);
-}
-
-static void jobs(struct daemon *daemon, struct call *call)
-{
-    fresh_add(&daemon->fresh, call, FRESH_JOBS);
-}
-
-static void who(struct daemon *daemon, struct call *call)
-{
-    fresh_add(&daemon->fresh, call, call->params->brief ? FRESH_WHO_BRIEF : FRESH_WHO);
-}
-
-static void live(struct daemon *daemon, struct call *call)
-{
-    bool wake = call->params->wake;
-    if (!wake || permit(call))
-        fresh_add(&daemon->fresh, call, wake ? FRESH_LIVE_WAKING : FRESH_LIVE);
-}
-
-static void inspect(struct daemon *daemon, struct call *call)
-{
-    query_ask(&daemon->queries[QUERY_INSPECT], call);
-}
-
-static void sleep_facts(struct daemon *daemon, struct call *call)
-{
-    query_ask(&daemon->queries[QUERY_SLEEP_FACTS], call);
-}
-
-static void measured(struct daemon *daemon, struct call *call)
-{
-    if (!permit(call))
-        return;
-    daemon_take(daemon, &(struct fact){FACT_MEASURED, .results = call->params->results});
-    pipeline_commit(&daemon->pipeline);
-    waiters_add(&daemon->waiters, call, 0);
-}
-
-static void record(struct daemon *daemon, struct call *call)
-{
-    struct arena arena = {0};
-    recorders_add(&daemon->recorders, call, core_repeat(daemon->pipeline.core, &arena));
-    arena_free(&arena);
-}
-
-/* Each call has the report encoded for it alone, on the loop. */
-static void report(struct daemon *daemon, struct call *call)
-{
-    struct query *query = &daemon->queries[QUERY_REPORT];
-    if (daemon->options.replay)
-        call_fail(call, RPC_NOT_PERMITTED, "a replay has no machine to report on");
-    else if (!server_trusts(call->peer->uid) &&
-             query_count_calls(query, call->peer->user) >= USER_REPORT_LIMIT)
-        call_fail(call, RPC_OVER_LIMIT, "4 reports for this user are being made already");
-    else
-        query_ask(query, call);
-}
-
-static void status(struct daemon *daemon, struct call *call)
+static struct status status_of(const struct daemon *daemon, struct arena *arena)
 {
     const struct store *store = &daemon->pipeline.store;
-    struct arena arena = {0};
+    const struct holders *holders = core_holders(daemon->pipeline.core);
     struct status result = {
         .version = PACKAGE_VERSION,
         .protocol = PROTOCOL_VERSION,
@@ -155,21 +46,303 @@ static void status(struct daemon *daemon, struct call *call)
         .socket = daemon->listener.path,
         .state_dir = store->folder.path,
         .system = daemon->options.system,
-        .replay = daemon->sources.replaying,
-        .replays_report = daemon->sources.replay.is_report,
+        .replay = daemon->options.replay != NULL,
+        .replays_report = daemon->replay.is_report,
         .clients = (int64_t)server_peer_count(&daemon->server),
-        .subscribers = (int64_t)daemon->feed.subscriber_count,
+        .subscribers = (int64_t)daemon->subscriptions.count,
         .interval_ms = daemon->options.interval_ms,
         .probe_timeout_ms = daemon->options.probe_timeout_ms,
-        .probes = scheduler_totals(&daemon->sources.scheduler, &arena),
+        .probes = daemon->options.replay ? (struct probes_totals){.known = true}
+                                         : scheduler_totals(&daemon->scheduler, arena),
         .stream = store->stream,
         .seq = store->seq,
         .history = {store->history_since, store->error},
+        .holders_error = holders ? holders->error : NULL,
         .late = daemon->pipeline.state ? daemon->pipeline.state->late : daemon->first_scan_late,
     };
     for (enum event_type type = EVENT_SWITCH; type < EVENT_GAP; type++)
-        *array_add(&arena, &result.events) =
+        *array_add(arena, &result.events) =
             (struct event_count){KEYWORD(event_type, type), daemon->pipeline.event_counts[type]};
+    return result;
+}
+
+/* Figures are given only while they may be renewed, or to a call that had them taken. */
+static const struct live *figures_for(const struct daemon *daemon, const struct call *call,
+                                      const struct gpu *gpu)
+{
+    const struct core *core = daemon->pipeline.core;
+    const struct wait *wait = &call->wait;
+    const struct live *live = core_figures(core, gpu->id);
+    if (!live || daemon->options.replay)
+        return live;
+    int64_t now_ms = wall_clock_ms();
+    int64_t age_ms = now_ms - live->sampled_at - (steady_clock_ms() - wait->began_ms);
+    if (wait->must_know && gpu->may_sleep == YES && gpu->state == STATE_AWAKE)
+        return age_ms <= SLEEP_DELAY_MS ? live : NULL;
+    bool is_renewed =
+        gpu_has_nvml(gpu)
+            ? core_state(core)->sampler.status == RUNTIME_OK
+            : age_ms <= 1 || sampling_allows(core, gpu, (struct sampling){.now_ms = now_ms});
+    return age_ms <= OLDEST_FIGURES_MS && (is_renewed || wait->wake) ? live : NULL;
+}
+
+static struct state state_with_figures(const struct daemon *daemon, const struct call *call,
+                                       struct arena *arena)
+{
+    struct state state = *daemon->pipeline.state;
+    state.gpus = (struct gpus){0};
+    array_extend(arena, &state.gpus, daemon->pipeline.state->gpus);
+    array_each (gpu, state.gpus)
+        gpu->live = figures_for(daemon, call, gpu);
+    return state;
+}
+
+static const struct holders *who_for(const struct daemon *daemon, const struct call *call,
+                                     struct arena *arena)
+{
+    struct holders *who = core_who(daemon->pipeline.core, arena, wall_clock_ms());
+    if (!(call->wait.parts & BIT(PART_WHO))) {
+        *who = (struct holders){who->processes, .hidden = who->hidden};
+        array_remove_if(process, who->processes, process->job != YES);
+    } else {
+        /* A recording has the holders that it has seen, and nothing else. */
+        who->hidden |= daemon->holders.late || daemon->options.replay;
+    }
+    return privacy_redact_holders(arena, who, call->peer->uid);
+}
+
+static const struct inspection *inspection_of(const struct daemon *daemon)
+{
+    static const struct inspection nothing;
+    const struct inspection_run *run = daemon->inspection.last.data;
+    return run ? run->found : &nothing;
+}
+
+/* Answers, for when a call has waited */
+
+static void answer_state(struct daemon *daemon, struct call *call)
+{
+    call_answer_text(call, daemon->pipeline.state_text);
+}
+
+/* It is serialised once per sample, however many ask. */
+static void answer_live(struct daemon *daemon, struct call *call)
+{
+    uint64_t revision = daemon->pipeline.revision + daemon->pipeline.published_revision;
+    int64_t now_ms = steady_clock_ms();
+    if (!daemon->live.text || daemon->live.revision != revision || call->wait.wake ||
+        now_ms - daemon->live.made_ms >= LIVE_REUSE_MS) {
+        struct arena arena = {0};
+        struct state state = state_with_figures(daemon, call, &arena);
+        cJSON *json = codec_encode_all(&state_schema, &state);
+        free(daemon->live.text);
+        daemon->live.text = json_print(json);
+        daemon->live.revision = call->wait.wake ? 0 : revision;
+        daemon->live.made_ms = now_ms;
+        cJSON_Delete(json);
+        arena_free(&arena);
+    }
+    call_answer_text(call, daemon->live.text);
+}
+
+static void answer_who(struct daemon *daemon, struct call *call)
+{
+    struct arena arena = {0};
+    call_answer(call, ENCODE(holders, who_for(daemon, call, &arena)));
+    arena_free(&arena);
+}
+
+static void answer_inspection(struct daemon *daemon, struct call *call)
+{
+    call_answer(call, ENCODE(inspection, inspection_of(daemon)));
+}
+
+static void answer_sleep_facts(struct daemon *daemon, struct call *call)
+{
+    struct arena arena = {0};
+    call_answer(call, ENCODE(sleep_facts, core_sleep_facts(daemon->pipeline.core, &arena)));
+    arena_free(&arena);
+}
+
+static void answer_report(struct daemon *daemon, struct call *call)
+{
+    bug_report_answer(daemon->report.last.data, call);
+}
+
+static void answer_query(struct daemon *daemon, struct call *call)
+{
+    const struct wait *wait = &call->wait;
+    struct arena arena = {0};
+    struct status status;
+    struct query_result result = {*daemon->pipeline.state, .stuck = wait->stuck};
+    if (wait->parts & BIT(PART_LIVE))
+        result.state = state_with_figures(daemon, call, &arena);
+    if (wait->parts & (BIT(PART_WHO) | BIT(PART_WHO_BRIEF)))
+        result.who = who_for(daemon, call, &arena);
+    if (wait->parts & BIT(PART_SLEEP_FACTS))
+        result.sleep_facts = core_sleep_facts(daemon->pipeline.core, &arena);
+    if (wait->parts & BIT(PART_INSPECT) && (wait->passed & BIT(STAGE_INSPECTION) || !wait->stuck))
+        result.inspect = inspection_of(daemon);
+    if (wait->parts & BIT(PART_STATUS)) {
+        status = status_of(daemon, &arena);
+        result.status = &status;
+    }
+    call_answer(call, ENCODE(query_result, &result));
+    arena_free(&arena);
+}
+
+/* The methods */
+
+#define JOB_STAGES                                                                                 \
+    (BIT(STAGE_SCAN) | BIT(STAGE_HOLDERS) | BIT(STAGE_FIGURES) | BIT(STAGE_SAMPLE) |               \
+     BIT(STAGE_UNOWNED_LOAD) | BIT(STAGE_PUBLICATION))
+
+/* The holders are known without a scan, so one that hangs does not delay them. */
+static const uint32_t stages_of_part[] = {
+    [PART_JOBS] = JOB_STAGES,
+    [PART_LIVE] = JOB_STAGES,
+    [PART_WHO_BRIEF] = BIT(STAGE_SAMPLE),
+    [PART_WHO] = BIT(STAGE_HOLDERS) | BIT(STAGE_SAMPLE),
+    [PART_SLEEP_FACTS] = BIT(STAGE_SCAN) | BIT(STAGE_SLEEP_FACTS),
+    [PART_INSPECT] = BIT(STAGE_SCAN) | BIT(STAGE_INSPECTION),
+    [PART_STATUS] = 0,
+};
+
+static void wait_for_part(struct daemon *daemon, struct call *call, enum part part,
+                          void (*answer)(struct daemon *daemon, struct call *call))
+{
+    uint32_t stages = stages_of_part[part] | (call->params->wait ? BIT(STAGE_PROBES) : 0);
+    stages_wait(daemon, call, (struct wait){stages, answer, .parts = BIT(part)});
+}
+
+static void wait_for_state(struct daemon *daemon, struct call *call, uint32_t stages)
+{
+    stages_wait(daemon, call,
+                (struct wait){stages | BIT(STAGE_PUBLICATION), .answer = answer_state});
+}
+
+static void query(struct daemon *daemon, struct call *call)
+{
+    struct wait wait = {.answer = answer_query, .is_patient = true};
+    if (call->params->wait)
+        wait.stages = BIT(STAGE_PROBES) | BIT(STAGE_PUBLICATION);
+    array_each (name, call->params->parts) {
+        enum part part = KEYWORD_FIND(part, *name);
+        wait.parts |= BIT(part);
+        wait.stages |= stages_of_part[part];
+    }
+    if (wait.stages & BIT(STAGE_HOLDERS))
+        wait.stages |= BIT(STAGE_MEASURING) | BIT(STAGE_PUBLICATION);
+    if (!call->params->wake || permit(call))
+        stages_wait(daemon, call, wait);
+}
+
+static void state(struct daemon *daemon, struct call *call)
+{
+    if (call->params->wait)
+        stages_wait(daemon, call,
+                    (struct wait){BIT(STAGE_PROBES) | BIT(STAGE_PUBLICATION), answer_state,
+                                  .is_patient = true});
+    else
+        answer_state(daemon, call);
+}
+
+static void refresh(struct daemon *daemon, struct call *call)
+{
+    if (!call->params->wake || permit(call))
+        wait_for_state(daemon, call, BIT(STAGE_THOROUGH_SCAN) | BIT(STAGE_REFRESH));
+}
+
+static void finished(struct daemon *daemon, struct call *call)
+{
+    wait_for_state(daemon, call, BIT(STAGE_REPLAY_END));
+}
+
+static void subscribe(struct daemon *daemon, struct call *call)
+{
+    subscriptions_add(&daemon->subscriptions, call);
+}
+
+static void history(struct daemon *daemon, struct call *call)
+{
+    stages_wait(daemon, call, (struct wait){.stages = BIT(STAGE_HISTORY)});
+    history_ask(&daemon->subscriptions.archive, call);
+}
+
+static void timeline(struct daemon *daemon, struct call *call)
+{
+    stages_wait(daemon, call, (struct wait){.stages = BIT(STAGE_HISTORY)});
+    timeline_ask(&daemon->timelines, call);
+}
+
+static void jobs(struct daemon *daemon, struct call *call)
+{
+    wait_for_part(daemon, call, PART_JOBS, answer_state);
+}
+
+static void who(struct daemon *daemon, struct call *call)
+{
+    wait_for_part(daemon, call, call->params->brief ? PART_WHO_BRIEF : PART_WHO, answer_who);
+}
+
+static void live(struct daemon *daemon, struct call *call)
+{
+    if (!call->params->wake || permit(call))
+        wait_for_part(daemon, call, PART_LIVE, answer_live);
+}
+
+static void inspect(struct daemon *daemon, struct call *call)
+{
+    wait_for_part(daemon, call, PART_INSPECT, answer_inspection);
+}
+
+static void sleep_facts(struct daemon *daemon, struct call *call)
+{
+    wait_for_part(daemon, call, PART_SLEEP_FACTS, answer_sleep_facts);
+}
+
+static void measured(struct daemon *daemon, struct call *call)
+{
+    if (!permit(call))
+        return;
+    daemon_tell(daemon, &(struct fact){FACT_MEASURED, .results = call->params->results});
+    wait_for_state(daemon, call, 0);
+}
+
+static void record(struct daemon *daemon, struct call *call)
+{
+    struct arena arena = {0};
+    recorders_add(&daemon->recorders, call, core_repeat(daemon->pipeline.core, &arena));
+    arena_free(&arena);
+}
+
+static size_t count_reports(const struct daemon *daemon, const struct user *user)
+{
+    size_t count = 0;
+    list_each (link, &daemon->waits.calls) {
+        const struct call *call = CONTAINER(link, struct call, wait.link);
+        count += call->wait.answer == answer_report && call->peer->user == user;
+    }
+    return count;
+}
+
+/* Each call has the report encoded for it alone, on the loop. */
+static void report(struct daemon *daemon, struct call *call)
+{
+    uint32_t stages = BIT(STAGE_THOROUGH_SCAN) | BIT(STAGE_FIGURES) | BIT(STAGE_REPORT);
+    if (daemon->options.replay)
+        call_fail(call, RPC_NOT_PERMITTED, "a replay has no machine to report on");
+    else if (!server_trusts(call->peer->uid) &&
+             count_reports(daemon, call->peer->user) >= USER_REPORT_LIMIT)
+        call_fail(call, RPC_OVER_LIMIT, "4 reports for this user are being made already");
+    else
+        stages_wait(daemon, call, (struct wait){stages, .answer = answer_report});
+}
+
+static void status(struct daemon *daemon, struct call *call)
+{
+    struct arena arena = {0};
+    struct status result = status_of(daemon, &arena);
     call_answer(call, ENCODE(status, &result));
     arena_free(&arena);
 }
@@ -185,6 +358,10 @@ static void stop(struct daemon *daemon, struct call *call)
 const struct method methods[] = {
     {"active", active, false, {PARAM_BRIEF}},
     {"state", state, true, {PARAM_WAIT, PARAM_APIS}},
+    {"query",
+     query,
+     true,
+     {PARAM_PARTS, PARAM_WAIT, PARAM_APIS, PARAM_WAKE, PARAM_MUST_KNOW, PARAM_TIMEOUT_MS}},
     {"subscribe", subscribe, false, {PARAM_TYPES, PARAM_SINCE, PARAM_STREAM}},
     {"refresh", refresh, true, {PARAM_WAKE, PARAM_APIS}},
     {"status", status, false, {0}},

@@ -54,8 +54,26 @@ static void begin_commit(struct pipeline *pipeline)
         publish(pipeline);
 }
 
+static void on_due(uv_timer_t *timer)
+{
+    struct pipeline *pipeline = timer->data;
+    pipeline_apply(pipeline, &(struct fact){.type = FACT_TIME});
+    pipeline_commit(pipeline);
+}
+
+static void set_timer(struct pipeline *pipeline)
+{
+    int64_t due_ms = core_due_ms(pipeline->core);
+    int64_t wait_ms = due_ms - wall_clock_ms();
+    uv_timer_stop(&pipeline->timer);
+    uv_update_time(pipeline->timer.loop);
+    if (due_ms && !pipeline->stopped)
+        uv_timer_start(&pipeline->timer, on_due, wait_ms > 0 ? (uint64_t)wait_ms + 1 : 1, 0);
+}
+
 void pipeline_commit(struct pipeline *pipeline)
 {
+    set_timer(pipeline);
     pipeline->revision++;
     if (pipeline->collecting.events.count)
         store_hurry(&pipeline->store);
@@ -77,6 +95,8 @@ void pipeline_init(struct pipeline *pipeline, uv_loop_t *loop, bool replay,
 {
     *pipeline = (struct pipeline){
         .core = core_create(NULL), .replay = replay, .published = published, .context = context};
+    uv_timer_init(loop, &pipeline->timer);
+    pipeline->timer.data = pipeline;
     store_init(&pipeline->store, loop, (struct store_calls){publish, on_opened_late, pipeline});
     drain_log_init(&pipeline->drain_log, &pipeline->store);
 }
@@ -117,6 +137,7 @@ bool pipeline_stop(struct pipeline *pipeline)
     while (pipeline->storing.state)
         uv_run(pipeline->store.loop, UV_RUN_ONCE);
     pipeline->stopped = true;
+    uv_timer_stop(&pipeline->timer);
     /* A run that never saw the machine has nothing to add to the last one. */
     bool stored = store_stop(&pipeline->store, pipeline->state ? core_save(pipeline->core) : NULL);
     return stored && drain_log_stop(&pipeline->drain_log);

@@ -1,4 +1,4 @@
-/* Runs reports through the core and the store, and holds the State that clients may see. */
+/* Runs facts through the core and the store, and holds the State that clients may see. */
 #pragma once
 
 #include "daemon/core/core.h"
@@ -16,6 +16,7 @@ struct pipeline {
     struct core *core;
     struct store store;
     struct drain_log drain_log;
+    uv_timer_t timer; /* for core_due_ms */
     bool replay, stopped;
 
     /* Published, and serialised once per change. All are NULL until the first commit. */

@@ -83,8 +83,11 @@ void platform_holders_destroy(struct holder_table *table);
 struct holder_progress platform_holders_look(struct holder_table *table, struct arena *arena,
                                              struct holder_request request);
 
-/* These may be slow, and run on any thread, several at once. */
-struct live *platform_live(struct arena *arena, const struct scanned_gpu *gpu);
+/*
+ * These may be slow, and run on any thread, several at once. Without `wake`, the first gives NULL
+ * for a GPU that has fallen asleep since the scan.
+ */
+struct live *platform_live(struct arena *arena, const struct scanned_gpu *gpu, bool wake);
 const struct inspection *platform_inspect(struct arena *arena, const struct scan *scan);
 void platform_add_sleep_facts(struct arena *arena, struct sleep_facts *facts,
                               const struct scan *scan);

@@ -56,6 +56,8 @@ static const struct field event_fields[] = {
     {FIELD(event, clock_step_ms), .presence = OPTIONAL, .only = BIT(EVENT_RESUME)},
     {POINTER_FIELD(event, process, process), .presence = OPTIONAL},
     {ARRAY_FIELD(event, held_by, held_time), .presence = OPTIONAL, .only = BIT(EVENT_SLEEP)},
+    {ARRAY_FIELD(event, charges, charge), .presence = OPTIONAL,
+     .only = BIT(EVENT_SLEEP) | BIT(EVENT_REMOVED)},
     {FIELD(event, active)},
     {ENUM_FIELD(event, mode, mode), .presence = REQUIRED},
     {FIELD(event, replay), .presence = OPTIONAL},

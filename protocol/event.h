@@ -63,6 +63,7 @@ struct event {
     enum gpu_kind kind;
     const char *vendor;
     struct held_times held_by; /* for sleep */
+    struct charges charges;    /* for sleep and removed */
     const char *platform;      /* for capability */
     enum api api;              /* these two for runtime */
     const char *error;

@@ -22,6 +22,7 @@ static const struct field fact_fields[] = {
     {MERGED_FIELD(fact, holders, holder_update), .only = BIT(FACT_HOLDERS)},
     {MERGED_FIELD(fact, late, lateness), .only = BIT(FACT_LATE)},
     {MERGED_FIELD(fact, sample, sample), .only = BIT(FACT_SAMPLE)},
+    {POINTER_FIELD(fact, sleep_facts, sleep_facts), .presence = OPTIONAL, .only = BIT(FACT_SAMPLE)},
 };
 const struct schema fact_schema = {STRUCT_SCHEMA(fact, fact_fields), TAGGED_BY(fact, type)};
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "protocol/sample.h"
-#include "protocol/scan.h"
+#include "protocol/sleep_facts.h"
 
 enum fact_type {
     FACT_UNKNOWN,
@@ -13,6 +13,23 @@ enum fact_type {
     FACT_HOLDERS,
     FACT_LATE,
     FACT_SAMPLE,
+    /* These tell of the daemon and not of the machine, so no recording has them. */
+    FACT_PROBE_STEP,
+    FACT_TIME, /* the time of core_due_ms has come */
+};
+
+/* What the scheduler has done, other than getting an answer. */
+struct probe_step {
+    enum {
+        PROBES_REFRESHED, /* a user asked for the runtimes of `apis` */
+        PROBE_STARTED,    /* this and the rest are about one runtime */
+        PROBE_POSTPONED,  /* it never loaded the driver, so it is still needed */
+        PROBE_DROPPED,    /* the machine changed while it ran */
+    } kind;
+    unsigned apis;
+    bool wakes; /* the refresh may wake GPUs */
+    enum api api;
+    const char *name;
 };
 
 /* A time during which the machine was not watched. */
@@ -33,6 +50,8 @@ struct fact {
     struct holder_update holders;
     struct lateness late;
     struct sample sample;
+    const struct sleep_facts *sleep_facts; /* in a FACT_SAMPLE; or NULL */
+    struct probe_step step;
 };
 struct facts ARRAY_OF(struct fact);
 

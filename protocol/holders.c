@@ -56,6 +56,10 @@ static const struct field awake_period_fields[] = {
     {FIELD(awake_period, gpu)},
     {TIME_FIELD(awake_period, since)},
     {ARRAY_FIELD(awake_period, held_by, held_time), .presence = REQUIRED},
+    {ARRAY_FIELD(awake_period, charges, charge), .presence = OPTIONAL},
+    {POINTER_FIELD(awake_period, woken_by, process), .presence = OPTIONAL},
+    {POINTER_FIELD(awake_period, last_used_by, process), .presence = OPTIONAL},
+    {TIME_FIELD(awake_period, last_used_at), .presence = OPTIONAL},
 };
 const struct schema awake_period_schema = {STRUCT_SCHEMA(awake_period, awake_period_fields)};
 
@@ -149,6 +153,11 @@ bool holder_has_file(const struct holder *holder, const char *prefix)
 bool holder_is_cuda_program(const struct holder *holder)
 {
     return !holder->role && holder_has_file(holder, NVIDIA_UVM_FILE);
+}
+
+bool holder_only_computes(const struct holder *holder)
+{
+    return holder->computes && !holder->draws && !text_equal(holder->name, MPS_SERVER);
 }
 
 static int compare_pids(const void *a, const void *b)

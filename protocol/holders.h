@@ -1,7 +1,7 @@
-/* The processes that hold GPUs or have opened them: the result of `who`, and a report. */
+/* The processes that hold GPUs or have opened them: the result of `who`, and a fact. */
 #pragma once
 
-#include "protocol/schema.h"
+#include "protocol/charge.h"
 
 #define NVIDIA_FILE_PREFIX "/dev/nvidia"
 #define NVIDIA_UVM_FILE "/dev/nvidia-uvm"
@@ -73,6 +73,10 @@ struct awake_period {
     const char *gpu;
     int64_t since; /* unknown if the wake was not seen */
     struct held_times held_by;
+    struct charges charges;
+    const struct process *woken_by;
+    const struct process *last_used_by; /* the last program that was its first reason */
+    int64_t last_used_at;
 };
 struct awake_periods ARRAY_OF(struct awake_period);
 
@@ -102,7 +106,7 @@ struct device_opens ARRAY_OF(struct device_open);
 
 struct holder_update {
     struct holders table;
-    struct device_opens opens; /* since the last report; unknown where opens are not announced */
+    struct device_opens opens; /* since the last update; unknown where opens are not announced */
 };
 
 extern const struct schema holder_role_schema, process_schema, holder_schema, opener_schema,
@@ -126,6 +130,9 @@ bool holder_has_file(const struct holder *holder, const char *prefix);
 
 /* Whether it holds /dev/nvidia-uvm, and has no role: nvidia-persistenced may hold that too. */
 bool holder_is_cuda_program(const struct holder *holder);
+
+/* Whether its context is for computing alone. The MPS server's is only there for its clients. */
+bool holder_only_computes(const struct holder *holder);
 
 /* All but the jobs of other cards, which have a card open only because CUDA opens them all. */
 struct holder_list holders_without_other_cards_jobs(struct arena *arena,

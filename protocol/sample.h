@@ -4,7 +4,7 @@
 #include "protocol/holders.h"
 #include "protocol/probe.h"
 
-/* How often probe-nvml reports when it is told to repeat. */
+/* How often probe-nvml answers when it is told to repeat. */
 #define SAMPLE_PERIOD_MS 900
 
 /* How long it stays, and takes figures, after somebody has asked. */
@@ -18,19 +18,19 @@ struct gpu_sample {
     const char *uuid;
     int64_t taken_at; /* when the core took it in */
     bool answered;    /* the driver could be asked about it */
-    bool has_context; /* a CUDA or ROCm context, which keeps it awake anyway */
+    bool has_context; /* one for computing alone, which keeps it awake anyway */
     const struct live *live;
     struct holder_list processes; /* unknown if the driver does not list them */
     struct faults faults;
 };
 struct gpu_samples ARRAY_OF(struct gpu_sample);
 
-/* A line of probe-nvml. The core's report has the same form, and adds the kernel's findings. */
+/* A line of probe-nvml. The core's fact has the same form, and adds what the kernel tells. */
 struct sample {
-    struct probe_outcome outcome; /* NVML's. Without a status, the report is not about NVML */
+    struct probe_outcome outcome; /* NVML's. Without a status, the sample is not about NVML */
     struct gpu_samples devices;
     struct gpu_samples alarms; /* faults that the kernel announced. One with none has recovered */
-    bool brief;                /* nobody has asked for figures, so it has only jobs and faults */
+    bool brief;                /* nobody has asked for figures, so it has only load and memory */
     bool foreign_pids;         /* the listed pids may be those of another pid namespace */
 };
 

@@ -109,13 +109,6 @@ bool load_is_work(const struct scanned_gpu *gpu, struct number percent)
     return number_or(percent, 0) > (scanned_gpu_lights_display(gpu) ? JOB_PERCENT : 0);
 }
 
-bool scanned_gpu_may_sleep(const struct scanned_gpu *gpu)
-{
-    if (gpu->sleep_allowed == UNKNOWN)
-        return gpu->has_slept;
-    return gpu->sleep_allowed == YES && !gpu->sleep_unsupported;
-}
-
 bool scanned_gpu_changed_unseen(const struct scanned_gpu *before, const struct scanned_gpu *after)
 {
     if (before->state != after->state)

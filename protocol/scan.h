@@ -81,9 +81,6 @@ bool scanned_gpu_lights_display(const struct scanned_gpu *gpu);
 /* Whether this load on it is more than that of drawing a desktop. */
 bool load_is_work(const struct scanned_gpu *gpu, struct number percent);
 
-/* Whether it could fall asleep with the present settings, whether or not it ever has. */
-bool scanned_gpu_may_sleep(const struct scanned_gpu *gpu);
-
 /* Whether, between two scans that found it in one state, it was in the other for a while. */
 bool scanned_gpu_changed_unseen(const struct scanned_gpu *before, const struct scanned_gpu *after);
 

@@ -46,18 +46,23 @@ static const struct field sleep_facts_fields[] = {
 const struct schema sleep_facts_schema = {STRUCT_SCHEMA(sleep_facts, sleep_facts_fields),
                                           .name = "sleep_facts"};
 
+void sleep_facts_take_scan(struct arena *arena, struct gpu_sleep_facts *facts,
+                           const struct scanned_gpu *gpu)
+{
+    facts->gpu = gpu->id;
+    facts->mux = gpu->mux;
+    facts->demand = gpu->demand;
+    facts->unsupported = gpu->sleep_unsupported;
+    facts->lit_displays = (struct texts){0};
+    array_each (display, gpu->displays)
+        if (display->lit && display->name)
+            *array_add(arena, &facts->lit_displays) = display->name;
+}
+
 struct sleep_facts *sleep_facts_of_scan(struct arena *arena, const struct scan *scan)
 {
     struct sleep_facts *facts = arena_new(arena, struct sleep_facts);
-    array_each (gpu, scan->gpus) {
-        struct gpu_sleep_facts *own = array_add(arena, &facts->gpus);
-        *own = (struct gpu_sleep_facts){.gpu = gpu->id,
-                                        .mux = gpu->mux,
-                                        .demand = gpu->demand,
-                                        .unsupported = gpu->sleep_unsupported};
-        array_each (display, gpu->displays)
-            if (display->lit && display->name)
-                *array_add(arena, &own->lit_displays) = display->name;
-    }
+    array_each (gpu, scan->gpus)
+        sleep_facts_take_scan(arena, array_add(arena, &facts->gpus), gpu);
     return facts;
 }

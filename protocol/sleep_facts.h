@@ -53,4 +53,6 @@ struct sleep_facts {
 extern const struct schema sleep_facts_schema;
 
 /* The facts that a scan holds. They share text with it. */
+void sleep_facts_take_scan(struct arena *arena, struct gpu_sleep_facts *facts,
+                           const struct scanned_gpu *gpu);
 struct sleep_facts *sleep_facts_of_scan(struct arena *arena, const struct scan *scan);

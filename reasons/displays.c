@@ -31,6 +31,7 @@ static void add_panel(struct inquiry *inquiry, const struct display *panel)
 {
     reason_add(inquiry, REASON_DISPLAY, NULL, "it %s the built-in display %s",
                is_lit(inquiry, panel) ? "drives" : "is connected to", panel->name);
+    reason_set_subject(inquiry, panel->name);
     if (!is_laptop_card(inquiry))
         reason_advise(inquiry, NO_CURE_NEEDED);
     else if (explanation_has(&inquiry->result, REASON_MUX))
@@ -42,6 +43,8 @@ static void add_panel(struct inquiry *inquiry, const struct display *panel)
 static void add_unconfirmed(struct inquiry *inquiry, const struct display *display)
 {
     reason_add(inquiry, REASON_DISPLAY, NULL, "the display %s is connected to it", display->name);
+    reason_set_subject(inquiry, display->name);
+    reason_doubt(inquiry);
     reason_say(inquiry, "NVIDIA's driver does not tell whether X11 has turned it on.");
     explain_port(inquiry);
 }
@@ -64,10 +67,12 @@ static void consider(struct inquiry *inquiry, const struct display *display)
         add_panel(inquiry, display);
     } else if (lit) {
         reason_add(inquiry, REASON_DISPLAY, NULL, "it drives the display %s", display->name);
+        reason_set_subject(inquiry, display->name);
         explain_port(inquiry);
     } else if (connection_is_enough(inquiry)) {
         reason_add(inquiry, REASON_DISPLAY, NULL, "the display %s is connected to it",
                    display->name);
+        reason_set_subject(inquiry, display->name);
         reason_say(inquiry, "amdgpu stays awake for a connected display, even one that is off.");
         explain_port(inquiry);
     } else if (!display->builtin && driver_is(inquiry->gpu->driver, "nvidia") &&

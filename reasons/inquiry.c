@@ -25,7 +25,22 @@ void reason_add(struct inquiry *inquiry, enum reason_code code, const struct pro
     if (!process) /* a program's name keeps its spelling */
         *message = (char)toupper((unsigned char)*message);
     *array_add(arena, &inquiry->result.reasons) =
-        (struct reason){code, summary, message, .process = COPY(arena, process, process)};
+        (struct reason){code,
+                        summary,
+                        message,
+                        .process = COPY(arena, process, process),
+                        .subject = process ? process->name : NULL,
+                        .certain = true};
+}
+
+void reason_doubt(struct inquiry *inquiry)
+{
+    latest(inquiry)->certain = false;
+}
+
+void reason_set_subject(struct inquiry *inquiry, const char *name)
+{
+    latest(inquiry)->subject = name;
 }
 
 /* Takes `sentence`, which is from malloc. */

@@ -9,8 +9,11 @@ struct inquiry {
     struct arena *arena;
     const struct sleep_evidence *evidence;
     const struct gpu *gpu;
-    const struct gpu_sleep_facts *facts; /* of this GPU, like the holders */
+    const struct gpu_sleep_facts *facts; /* of this GPU, like the next two */
+    const struct awake_period *period;
     struct holder_list holders;
+    bool only_first; /* the reasons after the first, and after those that share with it, are unused
+                      */
     struct explanation result;
 };
 
@@ -18,6 +21,10 @@ struct inquiry {
 PRINTF(4, 5)
 void reason_add(struct inquiry *inquiry, enum reason_code code, const struct process *process,
                 const char *format, ...);
+
+/* Each changes the latest reason. */
+void reason_doubt(struct inquiry *inquiry);
+void reason_set_subject(struct inquiry *inquiry, const char *name);
 
 /* Each adds to the latest reason: a sentence of its message or its cure, or its command. */
 PRINTF(2, 3) void reason_say(struct inquiry *inquiry, const char *format, ...);
@@ -55,6 +62,8 @@ void find_mux(struct inquiry *inquiry);
 void find_displays(struct inquiry *inquiry);
 void find_likely_displays(struct inquiry *inquiry);
 void find_users(struct inquiry *inquiry);
+void find_wakers(struct inquiry *inquiry);
+void find_settling(struct inquiry *inquiry);
 void find_pollers(struct inquiry *inquiry);
 void find_services(struct inquiry *inquiry);
 void find_likely_services(struct inquiry *inquiry);

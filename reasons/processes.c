@@ -5,6 +5,8 @@
 
 #define SOUND_STREAM_PREFIX SOUND_FILE_PREFIX "pcm"
 
+#define SHARER_LIMIT 16
+
 enum use { USE_NONE, USE_OPEN_FILE, USE_MONITORING, USE_SOUND, USE_COMPUTE_FILE, USE_WORK };
 
 static const struct opener *find_poller(const struct inquiry *inquiry, const char *name)
@@ -102,10 +104,12 @@ static void add_user(struct inquiry *inquiry, const struct holder *holder, enum 
 
 void find_users(struct inquiry *inquiry)
 {
+    const struct reasons *found = &inquiry->result.reasons;
     holders_sort_busiest_first(inquiry->holders);
-    for (enum use use = USE_WORK; use > USE_NONE; use--)
+    for (enum use use = USE_WORK; use > USE_NONE && !(inquiry->only_first && found->count); use--)
         array_each (holder, inquiry->holders)
-            if (use_of(inquiry, holder) == use)
+            if (use_of(inquiry, holder) == use &&
+                !(inquiry->only_first && found->count == SHARER_LIMIT))
                 add_user(inquiry, holder, use);
 }
 
@@ -115,6 +119,57 @@ static bool is_blamed(const struct inquiry *inquiry, int64_t pid)
         if (reason->process && reason->process->pid == pid)
             return true;
     return false;
+}
+
+/* Whether it is a program that could be using the GPU without that being measured. */
+static bool may_be_working(const struct inquiry *inquiry, const struct holder *holder)
+{
+    return !holder->role && holder->job != NO && holds_gpu_itself(holder) &&
+           !is_blamed(inquiry, holder->pid);
+}
+
+static void add_waker(struct inquiry *inquiry, const struct holder *holder, const char *deed)
+{
+    struct process process = holder_process(holder);
+    reason_add(inquiry, REASON_PROCESS, &process, "%s %s and still holds it",
+               process_words(inquiry->arena, process), deed);
+    reason_doubt(inquiry);
+    reason_say(inquiry, "It is the likely cause, though its load has not been measured.");
+    advise_user(inquiry, holder, USE_WORK);
+}
+
+void find_wakers(struct inquiry *inquiry)
+{
+    const struct awake_period *period = inquiry->period;
+    const struct holder *waker =
+        period->woken_by ? holders_find(inquiry->holders, period->woken_by->pid) : NULL;
+    if (waker && may_be_working(inquiry, waker))
+        add_waker(inquiry, waker, "woke it");
+    array_each (holder, inquiry->holders)
+        if (period->since && holder->since >= period->since &&
+            inquiry->result.reasons.count < SHARER_LIMIT && may_be_working(inquiry, holder))
+            add_waker(inquiry, holder, "opened it while it was awake");
+}
+
+void find_settling(struct inquiry *inquiry)
+{
+    const struct process *last = inquiry->period->last_used_by;
+    int64_t last_ms = last ? inquiry->period->last_used_at : 0;
+    array_each (opener, inquiry->evidence->holders.openers) {
+        if (text_equal(opener->gpu, inquiry->gpu->id) && opener->process.pid &&
+            opener->last > last_ms && opener->last >= inquiry->period->since &&
+            !holders_find(inquiry->holders, opener->process.pid)) {
+            last = &opener->process;
+            last_ms = opener->last;
+        }
+    }
+    if (!is_recent(inquiry, last_ms) || !last || inquiry->gpu->may_sleep != YES)
+        return;
+    reason_add(inquiry, REASON_SETTLING, last, "%s used it a moment ago",
+               process_words(inquiry->arena, *last));
+    reason_doubt(inquiry);
+    reason_say(inquiry, "It will likely sleep soon.");
+    reason_advise(inquiry, "Wait half a minute.");
 }
 
 static void add_poller(struct inquiry *inquiry, const struct opener *opener)
@@ -185,6 +240,7 @@ void find_likely_services(struct inquiry *inquiry)
         if (holder->role != ROLE_SERVICE)
             continue;
         add_service(inquiry, holder);
+        reason_doubt(inquiry);
         reason_say(inquiry, "That does not always keep a GPU awake, but no other cause was found.");
     }
 }

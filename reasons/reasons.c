@@ -1,11 +1,6 @@
 /* The order in which reasons are looked for, and their JSON form. */
 #include "reasons/inquiry.h"
 
-static const char *const code_names[] = {NULL,        "mux",         "display", "process",
-                                         "polling",   "service",     "sibling", "setting",
-                                         "no-driver", "unsupported", "unknown"};
-const struct schema reason_code_schema = {KEYWORD_SCHEMA(code_names)};
-
 static const struct field reason_fields[] = {
     {ENUM_FIELD(reason, code, reason_code), .presence = REQUIRED},
     {FIELD(reason, message), .presence = REQUIRED},
@@ -13,6 +8,7 @@ static const struct field reason_fields[] = {
     {POINTER_FIELD(reason, process, process)},
     {FIELD(reason, summary), .presence = REQUIRED},
     {FIELD(reason, command)},
+    {FIELD(reason, certain)},
 };
 static const struct schema reason_schema = {STRUCT_SCHEMA(reason, reason_fields)};
 
@@ -30,14 +26,10 @@ const struct schema explanation_schema = {STRUCT_SCHEMA(explanation, explanation
 
 bool is_dual_gpu_laptop(const struct state *state)
 {
-    bool laptop = state->power.source == SOURCE_BATTERY;
-    bool integrated = false;
-    array_each (gpu, state->gpus) {
-        integrated |= gpu->kind == KIND_INTEGRATED;
-        array_each (display, gpu->displays)
-            laptop |= display->builtin;
-    }
-    return laptop && integrated;
+    array_each (gpu, state->gpus)
+        if (gpu->kind == KIND_INTEGRATED)
+            return state->machine == MACHINE_LAPTOP;
+    return false;
 }
 
 bool explanation_has(const struct explanation *explanation, enum reason_code code)
@@ -48,28 +40,49 @@ bool explanation_has(const struct explanation *explanation, enum reason_code cod
     return false;
 }
 
+static void find_obstacles(struct inquiry *inquiry)
+{
+    if (find_inability(inquiry))
+        return;
+    find_siblings(inquiry);
+    find_settings(inquiry);
+}
+
+enum occasion { ALWAYS, UNLESS_IT_SHOWS_THE_DESKTOP, AS_LAST_RESORT };
+
+static const struct finder {
+    void (*find)(struct inquiry *inquiry);
+    enum occasion occasion;
+} finders[] = {
+    {find_mux, ALWAYS},
+    {find_displays, ALWAYS},
+    {find_users, ALWAYS},
+    {find_wakers, UNLESS_IT_SHOWS_THE_DESKTOP},
+    {find_pollers, UNLESS_IT_SHOWS_THE_DESKTOP},
+    {find_services, UNLESS_IT_SHOWS_THE_DESKTOP},
+    {find_obstacles, UNLESS_IT_SHOWS_THE_DESKTOP},
+    {find_hidden_jobs, ALWAYS},
+    {find_likely_displays, AS_LAST_RESORT},
+    {find_settling, AS_LAST_RESORT},
+    {find_likely_services, AS_LAST_RESORT},
+    {admit_unexplained, AS_LAST_RESORT},
+};
+
+static bool applies(const struct inquiry *inquiry, enum occasion occasion)
+{
+    const struct explanation *found = &inquiry->result;
+    /* No change of setting would let the GPU that drives the main display sleep. */
+    if (occasion == UNLESS_IT_SHOWS_THE_DESKTOP)
+        return !inquiry->gpu->active ||
+               !(explanation_has(found, REASON_MUX) || explanation_has(found, REASON_DISPLAY));
+    return occasion == ALWAYS || !found->reasons.count;
+}
+
 static void explain_awake(struct inquiry *inquiry)
 {
-    find_mux(inquiry);
-    find_displays(inquiry);
-    /* No change of setting would let the GPU that drives the main display sleep. */
-    bool shows_desktop = inquiry->gpu->active && inquiry->result.reasons.count;
-    find_users(inquiry);
-    if (!shows_desktop) {
-        find_pollers(inquiry);
-        find_services(inquiry);
-        if (!find_inability(inquiry)) {
-            find_siblings(inquiry);
-            find_settings(inquiry);
-        }
-    }
-    find_hidden_jobs(inquiry);
-    if (!inquiry->result.reasons.count) {
-        find_likely_displays(inquiry);
-        find_likely_services(inquiry);
-    }
-    if (!inquiry->result.reasons.count)
-        admit_unexplained(inquiry);
+    for (size_t i = 0; i < COUNT(finders); i++)
+        if (applies(inquiry, inquiry->only_first ? AS_LAST_RESORT : finders[i].occasion))
+            finders[i].find(inquiry);
 }
 
 static const char *describe_sleep(const struct inquiry *inquiry)
@@ -102,18 +115,42 @@ static const char *describe_unknown_state(const struct inquiry *inquiry)
                         inquiry->gpu->health_reason);
 }
 
+static struct inquiry begin_inquiry(struct arena *arena, const struct sleep_evidence *evidence,
+                                    const struct gpu *gpu)
+{
+    static const struct gpu_sleep_facts no_facts;
+    static const struct awake_period no_period;
+    const struct gpu_sleep_facts *facts = array_find(evidence->facts.gpus, gpu, gpu->id);
+    const struct awake_period *period = array_find(evidence->holders.awake, gpu, gpu->id);
+    struct inquiry inquiry = {
+        arena,
+        evidence,
+        gpu,
+        facts ? facts : &no_facts,
+        period ? period : &no_period,
+        .result = {gpu->id, gpu->name, gpu->state, .since = facts ? facts->since : 0}};
+    array_each (holder, evidence->holders.processes)
+        if (text_equal(holder->gpu, gpu->id) && holder->pid > 0)
+            *array_add(arena, &inquiry.holders) = *holder;
+    return inquiry;
+}
+
+struct reasons first_reasons(struct arena *arena, const struct sleep_evidence *evidence,
+                             const struct gpu *gpu)
+{
+    struct inquiry inquiry = begin_inquiry(arena, evidence, gpu);
+    inquiry.only_first = true;
+    explain_awake(&inquiry);
+    struct reasons reasons = inquiry.result.reasons;
+    bool is_shared = reasons.items->code == REASON_PROCESS && reasons.items->certain;
+    reasons.count = is_shared ? reasons.count : 1;
+    return reasons;
+}
+
 struct explanation explain_gpu(struct arena *arena, const struct sleep_evidence *evidence,
                                const struct gpu *gpu)
 {
-    static const struct gpu_sleep_facts no_facts;
-    const struct gpu_sleep_facts *facts = array_find(evidence->facts.gpus, gpu, gpu->id);
-    struct inquiry inquiry = {
-        arena, evidence, gpu, facts ? facts : &no_facts,
-        .result = {gpu->id, gpu->name, gpu->state, .since = facts ? facts->since : 0}};
-    array_each (holder, evidence->holders.processes)
-        if (text_equal(holder->gpu, gpu->id))
-            *array_add(arena, &inquiry.holders) = *holder;
-
+    struct inquiry inquiry = begin_inquiry(arena, evidence, gpu);
     if (gpu->state == STATE_AWAKE)
         explain_awake(&inquiry);
     else

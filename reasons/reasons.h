@@ -9,21 +9,6 @@
 
 #define NO_CURE_NEEDED "Nothing needs to change."
 
-/* Most important first. docs/awake.md explains each. */
-enum reason_code {
-    REASON_NONE,
-    REASON_MUX,
-    REASON_DISPLAY,
-    REASON_PROCESS,
-    REASON_POLLING,
-    REASON_SERVICE,
-    REASON_SIBLING,
-    REASON_SETTING,
-    REASON_NO_DRIVER,
-    REASON_UNSUPPORTED,
-    REASON_UNKNOWN,
-};
-
 struct reason {
     enum reason_code code;
     const char *summary; /* a clause that can follow "because" */
@@ -31,6 +16,8 @@ struct reason {
     const char *advice, *command;
     const char *fix; /* the advice, then the command on a line of its own */
     const struct process *process;
+    const char *subject; /* the program or connector that its time is charged to; or NULL */
+    bool certain;        /* it was measured or read from the kernel, and is not just likely */
 };
 struct reasons ARRAY_OF(struct reason);
 
@@ -63,13 +50,20 @@ struct sleep_evidence {
     int64_t now_ms;
 };
 
-extern const struct schema reason_code_schema, explanation_schema;
+extern const struct schema explanation_schema;
 
 /* An awake GPU always gets a reason. One that is asleep gets any that keep its power on. */
 struct explanation explain_gpu(struct arena *arena, const struct sleep_evidence *evidence,
                                const struct gpu *gpu);
 
+/* The first reason of an awake GPU, and any programs that work at the same time as that one. */
+struct reasons first_reasons(struct arena *arena, const struct sleep_evidence *evidence,
+                             const struct gpu *gpu);
+
+/* Whether NVIDIA's driver would put this GPU to sleep, as far as it and its options tell. */
+enum tristate nvidia_sleep_is_enabled(const struct gpu *gpu, const struct gpu_sleep_facts *facts);
+
 bool explanation_has(const struct explanation *explanation, enum reason_code code);
 
-/* Whether the machine has a battery or a built-in display, and integrated graphics. */
+/* Whether it is a laptop with integrated graphics, so that any other GPU should sleep. */
 bool is_dual_gpu_laptop(const struct state *state);

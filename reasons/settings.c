@@ -20,6 +20,18 @@ static enum generation nvidia_generation(const struct gpu *gpu)
     return id < 0x1e00 ? BEFORE_TURING : id < 0x2200 ? TURING : AMPERE_OR_LATER;
 }
 
+/* The driver gives no status until it has initialised the card, so the option then decides. */
+enum tristate nvidia_sleep_is_enabled(const struct gpu *gpu, const struct gpu_sleep_facts *facts)
+{
+    double mode = number_or(facts->driver_setting, NVIDIA_MODE_DEFAULT);
+    if (facts->nvidia_sleep)
+        return tristate_of(facts->nvidia_sleep == NVIDIA_SLEEP_WHEN_IDLE ||
+                           facts->nvidia_sleep == NVIDIA_SLEEP_WHEN_CLOSED);
+    if (mode == NVIDIA_MODE_NEVER || (nvidia_generation(gpu) == BEFORE_TURING && !gpu->can_sleep))
+        return NO;
+    return mode == NVIDIA_MODE_DEFAULT ? UNKNOWN : YES;
+}
+
 static bool has_nvidia_mode(const struct inquiry *inquiry, enum nvidia_mode mode)
 {
     return number_or(inquiry->facts->driver_setting, NAN) == (double)mode;

@@ -70,6 +70,7 @@ static void say_blind_spots(struct inquiry *inquiry)
 void admit_unexplained(struct inquiry *inquiry)
 {
     reason_add(inquiry, REASON_UNKNOWN, NULL, "nothing that can be seen explains it");
+    reason_doubt(inquiry);
     bool has_suspects = say_holders(inquiry);
     bool may_sleep_soon = say_recent_use(inquiry);
     say_blind_spots(inquiry);

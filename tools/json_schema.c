@@ -6,7 +6,6 @@
 #include "protocol/holders.h"
 #include "protocol/inspection.h"
 #include "protocol/query.h"
-#include "protocol/sleep_facts.h"
 #include "protocol/timeline.h"
 
 #include <stdio.h>
@@ -20,10 +19,10 @@ static const struct {
     const struct schema *schema;
     bool nullable;
 } results[] = {
-    {&state_schema, false},        {&active_schema, true},    {&active_brief_schema, true},
-    {&history_schema, false},      {&holders_schema, false},  {&inspection_schema, false},
-    {&status_schema, false},       {&timeline_schema, false}, {&sleep_facts_schema, false},
-    {&query_result_schema, false},
+    {&state_schema, false},       {&active_schema, true},        {&active_brief_schema, true},
+    {&history_schema, false},     {&holders_schema, false},      {&inspection_schema, false},
+    {&status_schema, false},      {&query_result_schema, false}, {&timeline_schema, false},
+    {&sleep_facts_schema, false}, {&query_result_schema, false},
 };
 
 static const char *const type_names[] = {

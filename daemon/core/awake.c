@@ -1,6 +1,5 @@
-#include "daemon/core/awake.h"
-
 #include "base/text.h"
+#include "daemon/core/internal.h"
 
 #include <stdlib.h>
 
@@ -17,26 +16,34 @@ static const struct field counted_hold_fields[] = {
 };
 static const struct schema counted_hold_schema = {STRUCT_SCHEMA(counted_hold, counted_hold_fields)};
 
-static const struct field awake_account_fields[] = {
-    {FIELD(awake_account, gpu)},
-    {TIME_FIELD(awake_account, since)},
-    {TIME_FIELD(awake_account, counted_to)},
-    {ARRAY_FIELD(awake_account, holds, counted_hold), .presence = REQUIRED},
+static const struct field awake_time_fields[] = {
+    {FIELD(awake_time, gpu)},
+    {TIME_FIELD(awake_time, since)},
+    {TIME_FIELD(awake_time, counted_to)},
+    {ARRAY_FIELD(awake_time, holds, counted_hold), .presence = REQUIRED},
+    {POINTER_FIELD(awake_time, woken_by, process), .presence = OPTIONAL},
+    {POINTER_FIELD(awake_time, last_used_by, process), .presence = OPTIONAL},
+    {TIME_FIELD(awake_time, last_used_at), .presence = OPTIONAL},
+    {ARRAY_FIELD(awake_time, current, charge), .presence = OPTIONAL},
+    {ARRAY_FIELD(awake_time, previous, charge), .presence = OPTIONAL},
+    {TIME_FIELD(awake_time, current_since), .presence = OPTIONAL},
+    {FIELD(awake_time, current_is_certain), .presence = OPTIONAL},
+    {ARRAY_FIELD(awake_time, charges, charge), .presence = OPTIONAL},
 };
-const struct schema awake_account_schema = {STRUCT_SCHEMA(awake_account, awake_account_fields)};
+const struct schema awake_time_schema = {STRUCT_SCHEMA(awake_time, awake_time_fields)};
 
-static int64_t held_ms(const struct awake_account *account, const struct counted_hold *hold,
+static int64_t held_ms(const struct awake_time *awake, const struct counted_hold *hold,
                        int64_t now_ms)
 {
-    bool grows = !hold->released_at && account->counted_to && now_ms > account->counted_to;
-    return hold->time.ms + (grows ? now_ms - account->counted_to : 0);
+    bool grows = !hold->released_at && awake->counted_to && now_ms > awake->counted_to;
+    return hold->time.ms + (grows ? now_ms - awake->counted_to : 0);
 }
 
-static void count_to(struct awake_account *account, int64_t now_ms)
+static void count_to(struct awake_time *awake, int64_t now_ms)
 {
-    array_each (hold, account->holds)
-        hold->time.ms = held_ms(account, hold, now_ms);
-    account->counted_to = now_ms;
+    array_each (hold, awake->holds)
+        hold->time.ms = held_ms(awake, hold, now_ms);
+    awake->counted_to = now_ms;
 }
 
 static bool is_same_program(const struct process *a, const struct process *b)
@@ -75,15 +82,14 @@ static struct counted_hold *make_room(struct counted_holds holds)
 }
 
 /* NULL if there is no room for another. */
-static struct counted_hold *hold_of(struct arena *arena, struct awake_account *account,
+static struct counted_hold *hold_of(struct arena *arena, struct awake_time *awake,
                                     const struct holder *holder, bool at_wake)
 {
-    array_each (hold, account->holds)
+    array_each (hold, awake->holds)
         if (hold->time.process.pid == holder->pid)
             return hold;
-    struct counted_hold *hold = account->holds.count < HOLD_LIMIT
-                                    ? array_add(arena, &account->holds)
-                                    : make_room(account->holds);
+    struct counted_hold *hold =
+        awake->holds.count < HOLD_LIMIT ? array_add(arena, &awake->holds) : make_room(awake->holds);
     if (hold)
         *hold = (struct counted_hold){.idle = at_wake};
     return hold;
@@ -104,37 +110,6 @@ static void note_work(struct counted_hold *hold, const struct holder *holder)
         hold->may_have_worked = NO;
 }
 
-static void follow(struct arena *arena, struct awake_account *account,
-                   const struct activity *activity, bool at_wake, int64_t active_since_ms)
-{
-    if (!activity->holders)
-        return;
-    array_each (hold, account->holds)
-        if (!hold->released_at && !activity_holder(activity, account->gpu, hold->time.process.pid))
-            hold->released_at = account->counted_to;
-    array_each (holder, activity->holders->processes) {
-        if (!text_equal(holder->gpu, account->gpu) || role_is_desktop(holder->role))
-            continue;
-        struct counted_hold *hold = hold_of(arena, account, holder, at_wake);
-        if (!hold)
-            return;
-        hold->time.process = holder_process(holder);
-        hold->released_at = 0;
-        note_work(hold, holder);
-        hold->idle = hold->idle && holder->job != YES && !holder_has_compute_file(holder) &&
-                     !activity_involves(activity, account->gpu, holder->pid, active_since_ms);
-    }
-}
-
-void awake_follow_holders(struct arena *arena, struct awake_accounts accounts,
-                          const struct activity *activity, int64_t now_ms)
-{
-    array_each (account, accounts) {
-        count_to(account, now_ms);
-        follow(arena, account, activity, false, account->since);
-    }
-}
-
 static bool is_listed_anywhere(struct gpu_samples samples, int64_t pid)
 {
     array_each (sample, samples)
@@ -143,22 +118,51 @@ static bool is_listed_anywhere(struct gpu_samples samples, int64_t pid)
     return false;
 }
 
-void awake_follow_sample(struct awake_accounts accounts, struct gpu_samples samples,
-                         const struct state *state)
+/* A CUDA program opens every card, but keeps awake only those that NVML lists it on. */
+static void note_context(const struct core *core, struct counted_hold *hold, const char *gpu_id)
 {
-    array_each (account, accounts) {
-        const struct gpu_sample *sample = array_find(samples, id, account->gpu);
-        const struct gpu *gpu = state_gpu(state, account->gpu);
-        /* NVML's list, unlike amdkfd's, also has the programs that draw. */
-        if (!sample || !sample->processes.known || !gpu || !gpu_has_nvml(gpu))
+    struct gpu_samples samples = core->account.samples.devices;
+    const struct gpu_sample *sample = array_find(samples, id, gpu_id);
+    const struct gpu *gpu = state_gpu(core->state, gpu_id);
+    if (!sample || !sample->processes.known || !gpu || !gpu_has_nvml(gpu))
+        return;
+    if (holders_find(sample->processes, hold->time.process.pid))
+        hold->had_context = YES;
+    else if (hold->had_context == UNKNOWN && is_listed_anywhere(samples, hold->time.process.pid))
+        hold->had_context = NO;
+}
+
+static void follow(struct core *core, struct awake_time *awake, bool at_wake,
+                   int64_t active_since_ms)
+{
+    const struct account *account = &core->account;
+    if (!account->table)
+        return;
+    array_each (hold, awake->holds)
+        if (!hold->released_at &&
+            !holders_search(account->processes, awake->gpu, hold->time.process.pid))
+            hold->released_at = awake->counted_to;
+    array_each (holder, account->processes) {
+        if (!text_equal(holder->gpu, awake->gpu) || role_is_desktop(holder->role) || !holder->pid)
             continue;
-        array_each (hold, account->holds) {
-            int64_t pid = hold->time.process.pid;
-            if (holders_find(sample->processes, pid))
-                hold->had_context = YES;
-            else if (hold->had_context == UNKNOWN && is_listed_anywhere(samples, pid))
-                hold->had_context = NO;
-        }
+        struct counted_hold *hold = hold_of(&core->arena, awake, holder, at_wake);
+        if (!hold)
+            return;
+        hold->time.process = holder_process(holder);
+        hold->released_at = 0;
+        note_work(hold, holder);
+        note_context(core, hold, awake->gpu);
+        hold->idle = hold->idle && holder->job != YES && !holder_has_compute_file(holder) &&
+                     !actions_include(account->actions, BIT(ACTION_OPENED) | BIT(ACTION_USED),
+                                      awake->gpu, holder->pid, active_since_ms);
+    }
+}
+
+void awake_follow_processes(struct core *core)
+{
+    array_each (awake, core->cache.awake) {
+        count_to(awake, core->now_ms);
+        follow(core, awake, false, awake->since);
     }
 }
 
@@ -200,15 +204,15 @@ static struct held_times shorten(struct held_times times)
 }
 
 /* An idle holder counts only if the GPU fell asleep right after it let go. */
-static struct held_times list_holds(struct arena *arena, const struct awake_account *account,
-                                    bool slept, int64_t now_ms)
+static struct held_times list_holds(struct arena *arena, const struct awake_time *awake, bool slept,
+                                    int64_t now_ms)
 {
     struct held_times times = {.known = true};
-    for (size_t i = 0; account && i < account->holds.count; i++) {
-        const struct counted_hold *hold = &account->holds.items[i];
+    for (size_t i = 0; awake && i < awake->holds.count; i++) {
+        const struct counted_hold *hold = &awake->holds.items[i];
         if (!is_idle(hold) || (slept && now_ms - hold->released_at <= SLEEP_DELAY_MS))
             *array_add(arena, &times) = (struct held_time){
-                *COPY(arena, process, &hold->time.process), held_ms(account, hold, now_ms)};
+                *COPY(arena, process, &hold->time.process), held_ms(awake, hold, now_ms)};
     }
     return shorten(times);
 }
@@ -218,47 +222,63 @@ static bool is_awake(const struct gpu *gpu)
     return gpu && gpu->state == STATE_AWAKE;
 }
 
-void awake_follow_scan(struct arena *arena, struct awake_accounts *accounts,
-                       const struct activity *activity, struct events events,
-                       const struct state *state, int64_t opened_since_ms, int64_t now_ms)
+static struct awake_time *begin(struct core *core, const char *gpu_id)
 {
+    struct awake_time *awake = array_add(&core->arena, &core->cache.awake);
+    *awake = (struct awake_time){gpu_id, .counted_to = core->now_ms, .current_since = core->now_ms};
+    return awake;
+}
+
+void awake_follow_scan(struct core *core, struct events events, int64_t opened_since_ms)
+{
+    struct awake_times *all = &core->cache.awake;
     array_each (event, events) {
+        const struct awake_time *ending = array_find(*all, gpu, event->gpu);
         if (event->type == EVENT_SLEEP)
-            event->held_by =
-                list_holds(arena, array_find(*accounts, gpu, event->gpu), true, now_ms);
+            event->held_by = list_holds(&core->arena, ending, true, core->now_ms);
+        if (ending && (event->type == EVENT_SLEEP || event->type == EVENT_REMOVED))
+            event->charges = charges_at_sleep(core, ending);
         if (event->type == EVENT_SLEEP || event->type == EVENT_WAKE || event->type == EVENT_REMOVED)
-            array_remove_if(account, *accounts, text_equal(account->gpu, event->gpu));
+            array_remove_if(awake, *all, text_equal(awake->gpu, event->gpu));
         if (event->type == EVENT_WAKE) {
-            struct awake_account *account = array_add(arena, accounts);
-            *account = (struct awake_account){event->gpu, now_ms, .counted_to = now_ms};
-            follow(arena, account, activity, true, opened_since_ms);
+            struct awake_time *awake = begin(core, event->gpu);
+            awake->since = core->now_ms;
+            awake->woken_by = awake->last_used_by = event->process;
+            awake->last_used_at = event->process ? core->now_ms : 0;
+            follow(core, awake, true, opened_since_ms);
         }
     }
-    array_remove_if(account, *accounts, !is_awake(state_gpu(state, account->gpu)));
-    array_each (gpu, state->gpus) {
-        if (is_awake(gpu) && !array_find(*accounts, gpu, gpu->id)) {
-            struct awake_account *account = array_add(arena, accounts);
-            *account = (struct awake_account){gpu->id, .counted_to = now_ms};
-            follow(arena, account, activity, false, now_ms);
+    array_remove_if(awake, *all, !is_awake(state_gpu(core->state, awake->gpu)));
+    array_each (gpu, core->state->gpus)
+        if (is_awake(gpu) && !array_find(*all, gpu, gpu->id))
+            begin(core, gpu->id);
+}
+
+void awake_skip(struct core *core, const struct resume *resume)
+{
+    int64_t step_ms = (int64_t)number_or(resume->clock_step_ms, 0);
+    /* The last moment that was observed, by the clock as it was then. */
+    int64_t end_ms = resume->from - (step_ms < 0 ? step_ms : 0);
+    array_each (awake, core->cache.awake) {
+        count_to(awake, resume->from < core->now_ms ? resume->from : core->now_ms);
+        awake->charges = charges_until(&core->arena, awake, end_ms);
+        array_each (charge, awake->charges) {
+            charge->from += step_ms;
+            charge->to += step_ms;
         }
+        awake->counted_to = awake->current_since = core->now_ms;
     }
 }
 
-void awake_skip(struct awake_accounts accounts, int64_t from_ms, int64_t now_ms)
+struct awake_period awake_period_of(struct arena *arena, const struct awake_time *awake,
+                                    int64_t now_ms)
 {
-    array_each (account, accounts) {
-        count_to(account, from_ms < now_ms ? from_ms : now_ms);
-        account->counted_to = now_ms;
-    }
-}
-
-struct awake_periods awake_periods(struct arena *arena, struct awake_accounts accounts,
-                                   int64_t now_ms)
-{
-    struct awake_periods periods = {0};
-    array_each (account, accounts)
-        *array_add(arena, &periods) =
-            (struct awake_period){arena_text(arena, account->gpu), account->since,
-                                  list_holds(arena, account, false, now_ms)};
-    return periods;
+    struct awake_period period = {awake->gpu,
+                                  awake->since,
+                                  list_holds(arena, awake, false, now_ms),
+                                  charges_until(arena, awake, now_ms),
+                                  awake->woken_by,
+                                  awake->last_used_by,
+                                  awake->last_used_at};
+    return *COPY(arena, awake_period, &period);
 }

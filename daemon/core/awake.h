@@ -1,9 +1,8 @@
-/* For each GPU that is awake, counts how long each process has held it since it woke. */
+/* One GPU's time awake, while it lasts. The cache file holds it from one run to the next. */
 #pragma once
 
-#include "daemon/core/activity.h"
-#include "protocol/event.h"
-#include "protocol/sample.h"
+#include "protocol/holders.h"
+#include "protocol/times.h"
 
 struct counted_hold {
     struct held_time time;
@@ -14,34 +13,24 @@ struct counted_hold {
 };
 struct counted_holds ARRAY_OF(struct counted_hold);
 
-struct awake_account {
+struct awake_time {
     const char *gpu;
     int64_t since, counted_to;
     struct counted_holds holds;
+
+    const struct process *woken_by, *last_used_by; /* these three as in struct awake_period */
+    int64_t last_used_at;
+
+    /* Who shares the time from `current_since` on, and who did before. Their times are unused. */
+    struct charges current, previous;
+    int64_t current_since, checked_at;
+    bool current_is_certain;
+    struct charges charges; /* up to `current_since` */
 };
-struct awake_accounts ARRAY_OF(struct awake_account);
+struct awake_times ARRAY_OF(struct awake_time);
 
-extern const struct schema awake_account_schema;
+extern const struct schema awake_time_schema;
 
-/* Call it whenever the holders have changed. */
-void awake_follow_holders(struct arena *arena, struct awake_accounts accounts,
-                          const struct activity *activity, int64_t now_ms);
-
-/* A CUDA program opens every card, but keeps awake only those that the driver lists it on. */
-void awake_follow_sample(struct awake_accounts accounts, struct gpu_samples samples,
-                         const struct state *state);
-
-/*
- * After a scan, starts counting for each GPU that woke, stops for each that slept, and gives each
- * `sleep` its `held_by`. A process that opened a GPU at `opened_since_ms` or later may have woken
- * it.
- */
-void awake_follow_scan(struct arena *arena, struct awake_accounts *accounts,
-                       const struct activity *activity, struct events events,
-                       const struct state *state, int64_t opened_since_ms, int64_t now_ms);
-
-/* Leaves out the time from `from_ms` to now, which was not observed. */
-void awake_skip(struct awake_accounts accounts, int64_t from_ms, int64_t now_ms);
-
-struct awake_periods awake_periods(struct arena *arena, struct awake_accounts accounts,
-                                   int64_t now_ms);
+/* As clients see it. */
+struct awake_period awake_period_of(struct arena *arena, const struct awake_time *awake,
+                                    int64_t now_ms);

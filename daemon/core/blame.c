@@ -1,18 +1,17 @@
-#include "daemon/core/blame.h"
-
 #include "base/text.h"
+#include "daemon/core/account.h"
 #include "protocol/times.h"
 
 #include <inttypes.h>
 
-#define DELIVERY_MS 50                /* reports of one moment reach the core this close together */
+#define DELIVERY_MS 50                /* facts of one moment reach the core this close together */
 #define WAKE_DELAY_MS (2 * SECOND_MS) /* a GPU may take this long to show that it is awake */
 
-struct suspects suspects_of_scan(const struct activity *activity, struct number previous_ago_ms,
+struct suspects suspects_of_scan(struct actions actions, struct number previous_ago_ms,
                                  int64_t now_ms)
 {
     int64_t unseen_ms = now_ms - (int64_t)number_or(previous_ago_ms, DELIVERY_MS);
-    return (struct suspects){activity->actions, unseen_ms, unseen_ms - WAKE_DELAY_MS, now_ms};
+    return (struct suspects){actions, unseen_ms, unseen_ms - WAKE_DELAY_MS, now_ms};
 }
 
 /* The first or the last since `from_ms`. Of several at one time it takes the newest process. */
@@ -74,13 +73,12 @@ const char *blame(struct arena *arena, struct event *event, const struct action 
                         action->process.pid, starter, deed);
 }
 
-void suspects_dismiss(struct activity *activity, struct events events)
+void suspects_dismiss(struct actions *actions, struct events events)
 {
     uint32_t types = BIT(EVENT_WAKE) | BIT(EVENT_SLEEP) | BIT(EVENT_SWITCH) | BIT(EVENT_REMOVED);
-    array_each (event, events) {
-        if (types & BIT(event->type)) {
-            activity_forget(activity, event->gpu);
-            activity_forget(activity, event->from.gpu);
-        }
-    }
+    array_each (event, events)
+        if (types & BIT(event->type))
+            array_remove_if(action, *actions,
+                            text_equal(action->gpu, event->gpu) ||
+                                text_equal(action->gpu, event->from.gpu));
 }

@@ -64,7 +64,7 @@ static const struct field cache_fields[] = {
     {FIELD_AS("learned", cache, gpus, cached_gpu_schema, SHAPE_ARRAY), .presence = REQUIRED},
     {ARRAY_FIELD(cache, measured, kept_measurement), .presence = REQUIRED},
     {ARRAY_FIELD(cache, runtimes, known_runtime), .presence = REQUIRED},
-    {ARRAY_FIELD(cache, awake, awake_account), .presence = OPTIONAL},
+    {ARRAY_FIELD(cache, awake, awake_time), .presence = OPTIONAL},
     {FIELD(cache, busy), .presence = OPTIONAL},
 };
 const struct schema cache_schema = {STRUCT_SCHEMA(cache, cache_fields)};

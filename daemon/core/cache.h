@@ -72,7 +72,7 @@ struct cache {
     struct cached_gpus gpus;
     struct kept_measurements measured;
     struct known_runtimes runtimes;
-    struct awake_accounts awake;
+    struct awake_times awake;
     struct texts busy; /* ids of the GPUs that are owed an `idle` event when their jobs end */
 };
 

@@ -1,7 +1,5 @@
 #include "daemon/core/causes.h"
 
-#include "daemon/core/phrases.h"
-
 #define MEMORY_MS 5000 /* what happened longer ago explains nothing */
 
 /* Each event type has an ordered list of possible causes. */

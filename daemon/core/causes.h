@@ -1,7 +1,7 @@
 /* Finds the likely cause of a change among the other things that have just happened. */
 #pragma once
 
-#include "daemon/core/blame.h"
+#include "daemon/core/account.h"
 #include "protocol/fact.h"
 
 enum cause {
@@ -51,3 +51,15 @@ const char *causes_for_probe(const struct causes *causes, int64_t now_ms);
 void causes_explain_probe(struct arena *arena, struct events events,
                           const struct probe_outcome *before, const struct probe_outcome *after,
                           const char *expected_cause);
+
+/* phrases.c: puts a change into the words of a cause. Each gives NULL if there is none such. */
+
+/* "driver updated from 1.0 to 1.1" */
+const char *phrase_update(struct arena *arena, const char *from, const char *to);
+const char *phrase_driver(struct arena *arena, const struct driver *from, const struct driver *to);
+
+/* A built-in panel is never plugged in, so it does not count. */
+const char *phrase_displays(struct arena *arena, struct displays from, struct displays to);
+
+/* "power profile changed to performance" */
+const char *phrase_setting(struct arena *arena, const char *name, const char *from, const char *to);

@@ -1,6 +1,5 @@
-#include "daemon/core/changes.h"
 
-#include "daemon/core/phrases.h"
+#include "daemon/core/causes.h"
 #include "daemon/core/steps.h"
 
 /* Adds the event, unless `from` and `to` are equal. `gpu` may be NULL. */

@@ -18,29 +18,29 @@ void core_recall_measurements(struct core *core, const struct cache *saved);
 void core_apply(struct core *core, const struct fact *fact, int64_t now_ms, struct arena *arena,
                 struct events *events);
 
-/* What these five return is valid until the core is next changed. */
+/* What these return is valid until the core is next changed. */
 
 /* State, without `stream` and `seq`. */
 const struct state *core_state(const struct core *core);
 const struct scan *core_scan(const struct core *core);
 
-/* As last reported, or NULL. */
+/* The table as its source last gave it, or NULL. */
 const struct holders *core_holders(const struct core *core);
 
 /* The result of `who`: the holders, the recent openers, and the times awake so far. */
 struct holders *core_who(const struct core *core, struct arena *arena, int64_t now_ms);
 
-/* The part of `sleep_facts` that needs no further look at the machine. */
+/* The result of `sleep_facts`, as far as it has been read. */
 struct sleep_facts *core_sleep_facts(const struct core *core, struct arena *arena);
 
-/* NVML's last figures for this GPU, however old; or NULL. */
+/* The last figures for this GPU, however old; or NULL. */
 const struct live *core_figures(const struct core *core, const char *gpu_id);
 
-/* When a `busy` or `idle` event is due, if any report comes then; 0 if none is. */
-int64_t core_jobs_due_ms(const struct core *core);
+/* When something may change by time alone, so that a FACT_TIME is due; 0 if nothing can. */
+int64_t core_due_ms(const struct core *core);
 
 /* Whether the GPU is busy according to the events, which lag behind State by a second. */
-enum tristate core_announced_busy(const struct core *core, const char *gpu);
+enum tristate core_announced_busy(const struct core *core, const char *gpu_id);
 
 /* The reports that would teach a new core what this one knows. */
 struct facts core_repeat(const struct core *core, struct arena *arena);
@@ -49,7 +49,7 @@ const struct cache *core_save(struct core *core);
 bool core_has_unsaved_changes(const struct core *core);
 
 /* What the scheduler needs to know of a runtime. Valid until the core is next changed. */
-struct probe_outlook {
+struct probe_need {
     enum api api;
     const char *name, *library;
     bool needed;          /* something calls for a probe */
@@ -61,19 +61,11 @@ struct probe_outlook {
 };
 
 /* False past the last runtime. */
-bool core_outlook(const struct core *core, size_t index, struct probe_outlook *outlook);
-
-/* Asks for the runtimes of these APIs to be probed; `wake` says that sleeping GPUs will be too. */
-void core_refresh(struct core *core, unsigned apis_asked, bool wake, int64_t now_ms);
+bool core_probe_need(const struct core *core, size_t index, struct probe_need *need);
 
 /* The sysfs folders of the awake GPUs that the probe would wake, had they fallen asleep since. */
 struct texts core_probe_may_wake(const struct core *core, enum api api, const char *name,
                                  struct arena *arena);
 
-void core_probe_started(struct core *core, enum api api, const char *name);
-
-/* The probe never loaded the driver, so it is still needed. */
-void core_probe_postponed(struct core *core, enum api api, const char *name);
-
-/* False if the machine changed while the probe ran, so that its report must be dropped. */
-bool core_probe_ended(struct core *core, enum api api, const char *name);
+/* False if the machine changed while the probe ran, so that its answer must be dropped. */
+bool core_probe_is_current(const struct core *core, enum api api, const char *name);

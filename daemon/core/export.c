@@ -33,18 +33,33 @@ static const struct field core_export_fields[] = {
      .presence = OPTIONAL},
     {POINTER_FIELD(core_export, holders, holders)},
     {STRUCT_FIELD(core_export, sample, sample)},
+    {POINTER_FIELD(core_export, sleep_facts, sleep_facts), .presence = OPTIONAL},
+    {ARRAY_FIELD(core_export, accounts, gpu_account), .presence = OPTIONAL},
     {FIELD_AS("read_earlier", core_export, read_earlier, earlier_read_schema, SHAPE_ARRAY),
      .presence = OPTIONAL},
 };
 const struct schema core_export_schema = {STRUCT_SCHEMA(core_export, core_export_fields)};
+
+/* So that a process still counts as it does now once its name and figures are hidden. */
+static void add_verdicts(const struct core *core, struct holder_list processes)
+{
+    array_each (process, processes) {
+        const struct holder *judged =
+            process->pid ? holders_search(core->account.processes, process->gpu, process->pid)
+                         : NULL;
+        process->job = judged ? judged->job : holder_only_computes(process) ? YES : process->job;
+    }
+}
 
 struct core_export *core_export(const struct core *core, struct arena *arena)
 {
     const struct cache *known = &core->cache;
     struct core_export exported = {
         .cache = {known->active, .gpus = known->gpus, .runtimes = known->runtimes},
-        .holders = core->activity.holders,
-        .sample = core->usage.last};
+        .holders = core->account.table,
+        .sample = core->account.samples,
+        .sleep_facts = core->account.sleep_facts,
+        .accounts = core->account.gpus};
     array_each (runtime, known->runtimes)
         if (runtime->plan.need || runtime->plan.running)
             *array_add(arena, &exported.probes) =
@@ -59,6 +74,11 @@ struct core_export *core_export(const struct core *core, struct arena *arena)
     struct core_export *copy = COPY(arena, core_export, &exported);
     array_each (runtime, copy->cache.runtimes)
         runtime->fingerprint = runtime->basis = NULL;
+
+    if (copy->holders)
+        add_verdicts(core, copy->holders->processes);
+    array_each (sample, copy->sample.devices)
+        add_verdicts(core, sample->processes);
     return copy;
 }
 
@@ -140,8 +160,11 @@ struct core *core_rebuild(const struct core_export *exported, const struct scan 
     core->cache.active = exported->cache.active;
     measured_keep(&core->arena, &core->cache, core->gpus, exported->measured);
     if (exported->holders)
-        core_apply_holders(core, &(struct holder_update){.table = *exported->holders}, 0);
-    core->usage.last = exported->sample;
+        holders_take(core, &(struct holder_update){.table = *exported->holders});
+    core->account.samples = exported->sample;
+    core->account.sleep_facts = exported->sleep_facts;
+    core->account.gpus = (struct gpu_accounts){0};
+    array_extend(&core->arena, &core->account.gpus, exported->accounts);
     core_compact(core);
     return core;
 }

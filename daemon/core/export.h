@@ -1,6 +1,7 @@
 /* All that State depends on besides a scan. A bug report holds it, and its replay the scan. */
 #pragma once
 
+#include "daemon/core/account.h"
 #include "daemon/core/core.h"
 
 /* A probe that is called for or under way. */
@@ -16,6 +17,8 @@ struct core_export {
     struct measurements measured;
     const struct holders *holders;
     struct sample sample;
+    const struct sleep_facts *sleep_facts;
+    struct gpu_accounts accounts;
 
     /* What earlier scans read, and a new one cannot, as when the GPU has fallen asleep since. */
     struct scanned_gpus read_earlier;

@@ -1,5 +1,5 @@
 /* A GPU's health is that of its worst fault. */
-#include "daemon/core/usage.h"
+#include "daemon/core/account.h"
 
 #include "base/buffer.h"
 
@@ -27,11 +27,11 @@ static bool has_failure(struct faults faults)
     return false;
 }
 
-bool health_mark_failures(struct known_gpus gpus, const struct usage *usage)
+bool health_mark_failures(struct known_gpus gpus, struct gpu_samples samples)
 {
     bool changed = false;
     array_each (gpu, gpus) {
-        const struct gpu_sample *sample = array_find(usage->last.devices, id, gpu->scan.id);
+        const struct gpu_sample *sample = array_find(samples, id, gpu->scan.id);
         struct faults faults = sample ? sample->faults : (struct faults){0};
         bool failed = has_failure(faults) || has_failure(gpu->scan.faults);
         bool lost = false;
@@ -52,12 +52,12 @@ static bool driver_answers(const struct gpu *gpu, const struct gpu_sample *sampl
     return gpu->driver && !gpu->guest && gpu->state != STATE_OFF;
 }
 
-void health_judge(struct arena *arena, struct state *state, const struct usage *usage,
+void health_judge(struct arena *arena, struct state *state, struct gpu_samples samples,
                   const struct scan *scan)
 {
     array_each (gpu, state->gpus) {
         const struct scanned_gpu *scanned = scan_gpu(scan, gpu->id);
-        const struct gpu_sample *sample = array_find(usage->last.devices, id, gpu->id);
+        const struct gpu_sample *sample = array_find(samples, id, gpu->id);
         gpu->faults = (struct faults){0};
         for (enum health level = HEALTH_FAILED; level > HEALTH_OK; level--) {
             add_faults(arena, gpu, scanned ? scanned->faults : (struct faults){0}, level);

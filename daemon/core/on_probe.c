@@ -1,7 +1,6 @@
 /* Applies a probe's report. */
 #include "daemon/core/internal.h"
 
-#include "daemon/core/changes.h"
 #include "daemon/core/runtime.h"
 #include "daemon/core/steps.h"
 

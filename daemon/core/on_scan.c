@@ -1,7 +1,6 @@
 /* Applies a scan. */
 #include "daemon/core/internal.h"
 
-#include "daemon/core/changes.h"
 #include "daemon/core/runtime.h"
 #include "daemon/core/steps.h"
 
@@ -48,14 +47,13 @@ static void plan_probes(struct core *core, struct events events, int64_t now_ms)
 static void explain_events(struct core *core, struct events events, const struct scan *old_scan,
                            struct number previous_ago_ms, int64_t now_ms)
 {
-    struct suspects suspects = suspects_of_scan(&core->activity, previous_ago_ms, now_ms);
+    struct suspects suspects = suspects_of_scan(core->account.actions, previous_ago_ms, now_ms);
     causes_explain_scan(&core->arena, &core->causes, events, old_scan, core->cache.scan, &suspects,
                         now_ms);
-    core_note_state_times(core, events, old_scan, now_ms);
-    core_explain_wakes(core, events);
-    awake_follow_scan(&core->arena, &core->cache.awake, &core->activity, events, core->state,
-                      suspects.earliest_ms, now_ms);
-    suspects_dismiss(&core->activity, events);
+    sleep_note_changes(core, events, old_scan);
+    sleep_explain_wakes(core, events);
+    awake_follow_scan(core, events, suspects.earliest_ms);
+    suspects_dismiss(&core->account.actions, events);
 }
 
 /* A power setting that one of the two scans could not read has not been seen to change. */
@@ -78,7 +76,7 @@ struct events core_apply_scan(struct core *core, const struct scan *scan, int64_
     const struct state *old_state = core->state;
 
     if (scan->holders)
-        core_apply_holders(core, &(struct holder_update){.table = *scan->holders}, now_ms);
+        holders_take(core, &(struct holder_update){.table = *scan->holders});
     core->late = NULL;
     cache->scan = scan_clean(arena, scan);
     for (size_t i = 0; old_scan && i < old_scan->gpus.count; i++)

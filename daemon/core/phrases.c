@@ -1,4 +1,4 @@
-#include "daemon/core/phrases.h"
+#include "daemon/core/causes.h"
 
 const char *phrase_update(struct arena *arena, const char *from, const char *to)
 {

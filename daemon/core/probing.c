@@ -20,13 +20,13 @@ static const struct known_runtime *used_runtime(const struct core *core, size_t 
     return NULL;
 }
 
-bool core_outlook(const struct core *core, size_t index, struct probe_outlook *outlook)
+bool core_probe_need(const struct core *core, size_t index, struct probe_need *need)
 {
     const struct known_runtime *runtime = used_runtime(core, index);
     if (!runtime)
         return false;
     enum runtime_status status = runtime_status(runtime);
-    *outlook = (struct probe_outlook){
+    *need = (struct probe_need){
         .api = runtime->api,
         .name = runtime->name,
         .library = runtime->manifest ? runtime->manifest : runtime->library,
@@ -38,17 +38,6 @@ bool core_outlook(const struct core *core, size_t index, struct probe_outlook *o
         .failing = status_is_failing(status) && status != RUNTIME_DENIED,
     };
     return true;
-}
-
-void core_refresh(struct core *core, unsigned apis_asked, bool wake, int64_t now_ms)
-{
-    array_each (runtime, core->cache.runtimes)
-        if (apis_asked & BIT(runtime->api))
-            runtime_want(runtime, NEED_CONFIRMATION, NULL);
-    if (wake)
-        core->causes.latest[CAUSE_REFRESH] =
-            (struct happening){"whichgpu was asked to wake it", NULL, now_ms};
-    core_compact(core);
 }
 
 struct texts core_probe_may_wake(const struct core *core, enum api api, const char *name,
@@ -63,31 +52,36 @@ struct texts core_probe_may_wake(const struct core *core, enum api api, const ch
     return folders;
 }
 
-void core_probe_started(struct core *core, enum api api, const char *name)
+bool core_probe_is_current(const struct core *core, enum api api, const char *name)
 {
-    struct known_runtime *runtime = runtime_find(core->cache.runtimes, api, name);
-    if (runtime) {
-        runtime->plan.need_at_start = runtime->plan.need;
-        runtime->plan.need = NEED_NONE;
-        runtime->plan.running = true;
-        runtime->plan.outdated = false;
-    }
+    const struct known_runtime *runtime = runtime_find(core->cache.runtimes, api, name);
+    return runtime && runtime->plan.running && !runtime->plan.outdated;
 }
 
-void core_probe_postponed(struct core *core, enum api api, const char *name)
+static void refresh(struct core *core, const struct probe_step *step)
 {
-    struct known_runtime *runtime = runtime_find(core->cache.runtimes, api, name);
-    if (runtime) {
-        runtime->plan.running = false;
-        runtime_want(runtime, runtime->plan.need_at_start, NULL);
-        core_compact(core);
-    }
+    array_each (runtime, core->cache.runtimes)
+        if (step->apis & BIT(runtime->api))
+            runtime_want(runtime, NEED_CONFIRMATION, NULL);
+    if (step->wakes)
+        core->causes.latest[CAUSE_REFRESH] =
+            (struct happening){"whichgpu was asked to wake it", NULL, core->now_ms};
 }
 
-bool core_probe_ended(struct core *core, enum api api, const char *name)
+void core_apply_probe_step(struct core *core, const struct probe_step *step)
 {
-    struct known_runtime *runtime = runtime_find(core->cache.runtimes, api, name);
-    if (runtime && runtime->plan.outdated)
-        runtime->plan.running = false;
-    return runtime && runtime->plan.running;
+    struct known_runtime *runtime = runtime_find(core->cache.runtimes, step->api, step->name);
+    if (step->kind == PROBES_REFRESHED)
+        refresh(core, step);
+    if (!runtime)
+        return;
+    struct probe_plan *plan = &runtime->plan;
+    plan->running = step->kind == PROBE_STARTED;
+    if (step->kind == PROBE_STARTED) {
+        plan->need_at_start = plan->need;
+        plan->need = NEED_NONE;
+        plan->outdated = false;
+    } else if (step->kind == PROBE_POSTPONED) {
+        runtime_want(runtime, plan->need_at_start, NULL);
+    }
 }

@@ -3,77 +3,119 @@
 #include "base/text.h"
 #include "daemon/core/internal.h"
 
-/*
- * Distributions allow sleep for every NVIDIA card, but its driver uses that only on laptops unless
- * told otherwise. So in a server, a card that has never slept never will.
- */
-static bool is_in_server(const struct core *core)
+#define START_MS 500 /* from an open until a program has its memory, and most openers have gone */
+
+static const struct gpu_account *account_or_none(const struct core *core, const struct gpu *gpu)
 {
-    array_each (gpu, core->state->gpus)
-        if (gpu->kind == KIND_INTEGRATED)
-            return false;
-    return core->state->power.source != SOURCE_BATTERY;
+    static const struct gpu_account none;
+    const struct gpu_account *own = array_find(core->account.gpus, gpu, gpu->id);
+    return own ? own : &none;
 }
 
-bool live_may_sleep(const struct core *core, const struct gpu *gpu)
+/* Much memory is no such ground: a card can sleep with it. */
+static bool is_held_up(const struct core *core, const struct gpu *gpu)
 {
     const struct scanned_gpu *scanned = scan_gpu(core->cache.scan, gpu->id);
-    if (gpu->sleep_allowed == UNKNOWN || !scanned)
-        return gpu->can_sleep;
-    return scanned_gpu_may_sleep(scanned) &&
-           (gpu->can_sleep || !gpu_has_nvml(gpu) || !is_in_server(core));
-}
-
-/* None of this evidence comes from asking the GPU, other than a context, which keeps it awake. */
-static bool is_awake_anyway(const struct core *core, const struct gpu *gpu, bool expects_context)
-{
-    const struct scanned_gpu *scanned = scan_gpu(core->cache.scan, gpu->id);
-    const struct gpu_sample *sample = array_find(core->usage.last.devices, id, gpu->id);
-    const struct holders *holders = core->activity.holders;
-    if ((scanned && scanned_gpu_lights_display(scanned)) || (sample && sample->has_context))
+    const struct gpu_sample *sample = array_find(core->account.samples.devices, id, gpu->id);
+    if ((scanned && scanned_gpu_lights_display(scanned)) || (sample && sample->has_context) ||
+        account_or_none(core, gpu)->unowned_load_since)
         return true;
-    for (size_t i = 0; holders && i < holders->processes.count; i++) {
-        const struct holder *holder = &holders->processes.items[i];
-        if (text_equal(holder->gpu, gpu->id) &&
-            (holder->job == YES || (expects_context && holder_is_cuda_program(holder))))
+    array_each (holder, core->account.processes)
+        if (text_equal(holder->gpu, gpu->id) && jobs_is_working(core, holder))
             return true;
-    }
     return false;
 }
 
-bool live_may_sample(const struct core *core, const struct gpu *gpu, struct sampling sampling)
+void sampling_follow(struct core *core)
+{
+    array_each (gpu, core->state->gpus) {
+        bool held_up = gpu->state == STATE_AWAKE && is_held_up(core, gpu);
+        struct gpu_account *own = account_of(core, gpu->id);
+        if (held_up || own->held_up || !own->quiet_since || own->quiet_since > core->now_ms)
+            own->quiet_since = core->now_ms;
+        own->held_up = held_up;
+    }
+}
+
+/* After the longest idle delay, and then at intervals that double. */
+int64_t sampling_look_ms(const struct core *core, const struct gpu *gpu)
+{
+    const struct gpu_account *own = account_or_none(core, gpu);
+    if (gpu->may_sleep != YES || gpu->state != STATE_AWAKE || own->held_up || !gpu->usable ||
+        !kind_is_discrete(gpu->kind))
+        return 0;
+    int64_t waited_ms = own->sampled_at > own->quiet_since ? own->sampled_at - own->quiet_since : 0;
+    return own->quiet_since + 2 * waited_ms + SLEEP_DELAY_MS;
+}
+
+/* A command that waits asks again and again, and must not keep the card awake by that. */
+static bool is_worth_a_look(const struct core *core, const struct gpu *gpu, int64_t now_ms)
+{
+    const struct gpu_account *own = account_or_none(core, gpu);
+    return (own->stale && gpu->busy != YES) || now_ms - own->sampled_at >= SLEEP_DELAY_MS;
+}
+
+bool sampling_allows(const struct core *core, const struct gpu *gpu, struct sampling sampling)
 {
     if (gpu->state == STATE_OFF || gpu->guest)
         return false;
     if (sampling.wake || gpu->state != STATE_AWAKE)
         return sampling.wake;
-    return !live_may_sleep(core, gpu) || is_awake_anyway(core, gpu, sampling.expects_context);
+    int64_t look_ms = sampling_look_ms(core, gpu);
+    return gpu->may_sleep != YES || account_or_none(core, gpu)->held_up ||
+           (sampling.expects_context && gpu_has_nvml(gpu)) ||
+           (look_ms && look_ms <= sampling.now_ms) ||
+           (sampling.must_know && is_worth_a_look(core, gpu, sampling.now_ms));
 }
 
-bool live_may_ask_nvml(const struct core *core, struct sampling sampling)
+bool sampling_allows_nvml(const struct core *core, struct sampling sampling)
 {
     bool useful = false;
     array_each (gpu, core->state->gpus) {
         /* A card that failed to wake has no state, and must not hide the others. */
         if (!gpu_has_nvml(gpu) || gpu->state == STATE_OFF || gpu->state == STATE_UNKNOWN)
             continue;
-        if (!live_may_sample(core, gpu, sampling))
+        if (!sampling_allows(core, gpu, sampling))
             return false;
         useful = true;
     }
     return useful;
 }
 
-bool live_cuda_in_use(const struct core *core)
+int64_t sampling_due_ms(const struct core *core, const struct gpu *gpu)
 {
-    const struct holders *holders = core->activity.holders;
+    const struct gpu_account *own = account_or_none(core, gpu);
+    if (gpu->state != STATE_AWAKE || !gpu->usable || !kind_is_discrete(gpu->kind))
+        return 0;
+    if (own->unowned_load_since)
+        return own->sampled_at + SAMPLE_PERIOD_MS;
+    if (gpu->may_sleep == YES)
+        return gpu->busy == NO ? 0 : sampling_look_ms(core, gpu);
+    if (own->unowned_memory)
+        return own->sampled_at + SAMPLE_PERIOD_MS;
+    bool would_tell = gpu->busy == UNKNOWN && (own->stale || !own->sampled_at);
+    return would_tell ? own->sampled_at + START_MS : 0;
+}
+
+bool sampling_follows_nvml(const struct core *core)
+{
     array_each (gpu, core->state->gpus) {
-        const struct gpu_sample *sample = array_find(core->usage.last.devices, id, gpu->id);
-        if (gpu_has_nvml(gpu) && (gpu->busy == YES || (sample && sample->has_context)))
+        const struct gpu_account *own = account_or_none(core, gpu);
+        const struct gpu_sample *sample = array_find(core->account.samples.devices, id, gpu->id);
+        if (gpu_has_nvml(gpu) && (gpu->busy == YES || (sample && sample->has_context) ||
+                                  own->unowned_load_since || own->wrong_since))
             return true;
     }
-    for (size_t i = 0; holders && i < holders->processes.count; i++)
-        if (holder_is_cuda_program(&holders->processes.items[i]))
+    array_each (holder, core->account.processes)
+        if (holder_is_cuda_program(holder))
+            return true;
+    return false;
+}
+
+bool sampling_is_undecided(const struct core *core)
+{
+    array_each (gpu, core->state->gpus)
+        if (gpu->busy == UNKNOWN && account_or_none(core, gpu)->unowned_load_since)
             return true;
     return false;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/core/cache.h"
+#include "protocol/event.h"
 #include "protocol/scan.h"
 
 /* scan.c: reduces a scan to what the core can rely on. */
@@ -87,3 +88,18 @@ const char *names_choose(struct arena *arena, const struct known_gpu *gpu, const
 /* state.c: builds State, as clients see it, from what the core knows. */
 
 struct state *state_compose(struct arena *arena, const struct cache *cache, struct known_gpus gpus);
+
+/* changes.c: makes events from the difference between two States or two answers. */
+
+/* Everything but capabilities and runtimes, with causes before their effects. */
+struct events changes_of_state(struct arena *arena, const struct state *before,
+                               const struct state *after);
+
+/* Adds a `wake` and a `sleep`, in their order, for each GPU that did both between two scans. */
+void changes_between_scans(struct arena *arena, struct events *events, const struct scan *before,
+                           const struct scan *after, const struct state *state);
+
+/* Adds the `runtime` and `capability` events. For a runtime that has gone, `after` is zeroed. */
+void changes_of_runtime(struct arena *arena, struct events *events,
+                        const struct known_runtime *before, const struct known_runtime *after,
+                        const struct state *state);

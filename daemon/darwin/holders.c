@@ -138,7 +138,7 @@ static bool should_measure(const struct holder_table *table, int64_t now_ms)
 /* Reading every client takes hundreds of calls. The GPU's load takes one, and rules out a job. */
 static bool may_have_job(struct arena *arena, const struct scanned_gpu *gpu)
 {
-    return load_is_work(gpu, platform_live(arena, gpu)->utilization_percent);
+    return load_is_work(gpu, platform_live(arena, gpu, false)->utilization_percent);
 }
 
 struct holder_progress platform_holders_look(struct holder_table *table, struct arena *arena,

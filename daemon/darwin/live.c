@@ -22,8 +22,9 @@ static const struct {
     {FIGURE(power_watts), "Total Power(W)", 1, 1, 2000},
 };
 
-struct live *platform_live(struct arena *arena, const struct scanned_gpu *gpu)
+struct live *platform_live(struct arena *arena, const struct scanned_gpu *gpu, bool wake)
 {
+    (void)wake; /* the registry answers without the GPU */
     /* A GPU that is powered down publishes zeros, which are not real readings. */
     int64_t accelerator = (int64_t)number_or(gpu->accelerator, 0);
     cJSON *statistics = accelerator && gpu->state == STATE_AWAKE

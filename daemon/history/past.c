@@ -25,16 +25,27 @@ int past_gpu(struct past *past, const char *id, const char *name)
     return (int)(gpu - past->gpus.items);
 }
 
-const struct blame *past_blames(struct arena *arena, struct held_times held_by)
+static void add_part(struct arena *arena, struct span *span, struct span_part part)
 {
-    if (!held_by.count)
-        return NULL;
-    struct blame *blames = arena_alloc(arena, (held_by.count + 1) * sizeof *blames);
-    struct blame *next = blames;
-    array_each (held, held_by)
-        if (held->process.name && *held->process.name && held->ms > 0 && held->ms < LONGEST_MS)
-            *next++ = (struct blame){arena_text(arena, held->process.name), held->ms};
-    return blames;
+    if (!part.name || !*part.name || part.ms <= 0 || part.ms >= LONGEST_MS)
+        return;
+    part.name = arena_text(arena, part.name);
+    span->parts[span->count++] = part;
+}
+
+const struct span *past_span(struct arena *arena, struct charges charges, struct held_times held_by)
+{
+    size_t count = charges.known ? charges.count : held_by.count;
+    struct span *span = arena_alloc(arena, sizeof *span + count * sizeof *span->parts);
+    span->has_times = charges.known;
+    array_each (charge, charges)
+        if (charge->from && charge->to > charge->from)
+            add_part(arena, span,
+                     (struct span_part){charge->name, charge->ms, charge->from, charge->to});
+    for (size_t i = 0; !charges.known && i < held_by.count; i++)
+        add_part(arena, span,
+                 (struct span_part){held_by.items[i].process.name, .ms = held_by.items[i].ms});
+    return span;
 }
 
 static void push(struct past *past, struct step step)
@@ -81,14 +92,13 @@ static void add_state(struct past *past, const struct event *event, int index)
         gpu->state = event->state;
     } else if (event->type == EVENT_REMOVED) {
         step.before.state = event->state;
-    } else if (event->type == EVENT_SLEEP) {
-        step.blamed = past_blames(past->arena, event->held_by);
-    } else {
-        struct held_time once = {event->process ? *event->process : (struct process){0}, 1};
+    } else if (event->type == EVENT_WAKE) {
         step.kind = STEP_WAKE;
-        step.blamed =
-            past_blames(past->arena, (struct held_times){&once, .count = !!event->process});
     }
+    if (event->type == EVENT_SLEEP || event->charges.known)
+        step.ended = past_span(past->arena, event->charges, event->held_by);
+    if (event->process && event->process->name && *event->process->name)
+        step.program = arena_text(past->arena, event->process->name);
     gpu->changes_state |= event->type == EVENT_WAKE || event->type == EVENT_SLEEP;
     push(past, step);
 }

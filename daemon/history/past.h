@@ -18,6 +18,16 @@ enum step_kind {
     STEP_CLOCK,      /* it was set forward by `before.time`; all older times are by the old clock */
 };
 
+/* Who kept a GPU awake. Releases before 0.2.0 stored only how long each held it. */
+struct span {
+    bool has_times;
+    size_t count;
+    struct span_part {
+        const char *name;
+        int64_t ms, from, to;
+    } parts[];
+};
+
 struct step {
     const struct step *older;
     int64_t time;
@@ -29,8 +39,8 @@ struct step {
         enum power_source source;
         int64_t time;
     } before;
-    const struct blame
-        *blamed; /* for the wake, or for the time awake that ended; see past_blames */
+    const char *program;      /* that made it wake, or that let it sleep */
+    const struct span *ended; /* the time awake that this ended; or NULL */
 };
 
 struct past_gpu {
@@ -69,5 +79,6 @@ void past_add(struct past *past, const struct event *event);
 /* Ends it with the State at `now_ms`, whose newest event was at `quiet_since` or before. */
 void past_end(struct past *past, const struct state *state, int64_t quiet_since, int64_t now_ms);
 
-/* A copy that ends with one that has no name; NULL for none. */
-const struct blame *past_blames(struct arena *arena, struct held_times held_by);
+/* From the charges, if they are known. */
+const struct span *past_span(struct arena *arena, struct charges charges,
+                             struct held_times held_by);

@@ -4,8 +4,10 @@
 #include "base/text.h"
 #include "daemon/history/past.h"
 #include "daemon/history/tally.h"
+#include "protocol/times.h"
 
 #define WAKER_LIMIT 5
+#define UNEXPLAINED "unknown"
 
 struct track {
     struct timeline_row row;
@@ -18,8 +20,11 @@ struct track {
     struct tally wakers, keepers;
 
     /* The time awake that is being undone. */
-    const struct blame *held_by;
-    int64_t awake_ms;
+    const struct span *span;
+    const char *last_holder;
+    int64_t awake_ms; /* so far, of the period */
+    int64_t end_ms;
+    int64_t offset_ms; /* from the span's times to the clock as it is now */
 };
 
 struct builder {
@@ -27,6 +32,7 @@ struct builder {
     struct past past;
     int64_t from, to, slice_count, gaps;
     int64_t clock_ms;                            /* the sum of the clock's steps in the period */
+    int64_t offset_ms;                           /* the same, of all that have been undone */
     struct tracks ARRAY_OF(struct track) tracks; /* in the order of the past's GPUs */
     int active;
     enum power_source source;
@@ -65,41 +71,87 @@ static int64_t clamp(int64_t value, int64_t least, int64_t most)
     return value > most ? most : value < least ? least : value;
 }
 
-/* The processes of one program may overlap, so together they get at most the time awake. */
-static void count_keepers(struct builder *builder, struct track *track, bool whole)
+/* What a part had of the period, if its time was spread evenly. */
+static double part_in_period(const struct builder *builder, const struct track *track,
+                             const struct span_part *part)
 {
-    for (const struct blame *held = track->held_by; held && held->name; held++) {
-        int64_t ms = 0;
-        const struct blame *first = NULL;
-        for (const struct blame *other = track->held_by; other->name; other++) {
-            bool same = text_equal(other->name, held->name);
-            first = same && !first ? other : first;
-            ms += same ? other->amount : 0;
-        }
-        /* A wake between two scans has no length of its own. */
-        int64_t most = whole && held->amount > track->awake_ms ? held->amount : track->awake_ms;
-        if (first == held)
-            tally_add(builder->arena, &track->keepers,
-                      (struct blame){held->name, clamp(ms, 0, most)});
+    int64_t from = clamp(part->from + track->offset_ms, builder->from, builder->to);
+    int64_t to = clamp(part->to + track->offset_ms, builder->from, builder->to);
+    return (double)part->ms * (double)(to - from) / (double)(part->to - part->from);
+}
+
+/*
+ * Times held say nothing of when. So of a time awake that began before the period, only the holder
+ * that was the last to let go is known to have any of it.
+ */
+static double part_held(const struct track *track, const struct span_part *part, bool whole)
+{
+    bool counts = whole || text_equal(part->name, track->last_holder);
+    return counts ? (double)clamp(part->ms, 0, track->awake_ms) : 0;
+}
+
+/* How much of the time awake in the period the parts explain, given the sum of their weights. */
+static int64_t explained_ms(const struct builder *builder, const struct track *track, double sum)
+{
+    const struct span *span = track->span;
+    int64_t known_ms = (int64_t)sum + SLEEP_DELAY_MS; /* the idle delay is the holders' too */
+    if (span->has_times) {
+        int64_t first = INT64_MAX;
+        for (size_t i = 0; i < span->count; i++)
+            first = span->parts[i].from < first ? span->parts[i].from : first;
+        known_ms = track->end_ms - clamp(first + track->offset_ms, builder->from, track->end_ms);
     }
-    track->held_by = NULL;
+    if (track->awake_ms <= known_ms + (span->has_times ? SECOND_MS : 0))
+        return track->awake_ms;
+    return span->has_times ? known_ms : (int64_t)sum;
+}
+
+/* Charges each millisecond of one time awake once. `wake` is NULL unless that is in the period. */
+static void count_keepers(struct builder *builder, struct track *track, const struct step *wake)
+{
+    const struct span *span = track->span;
+    double sum = 0, so_far = 0;
+    for (size_t i = 0; span && i < span->count; i++)
+        sum += span->has_times ? part_in_period(builder, track, &span->parts[i])
+                               : part_held(track, &span->parts[i], wake);
+
+    int64_t charged_ms = 0;
+    int64_t total_ms = sum > 0 ? explained_ms(builder, track, sum) : 0;
+    for (size_t i = 0; total_ms && i < span->count; i++) {
+        so_far += span->has_times ? part_in_period(builder, track, &span->parts[i])
+                                  : part_held(track, &span->parts[i], wake);
+        int64_t until_ms = (int64_t)((double)total_ms * (so_far / sum) + 0.5);
+        tally_add(builder->arena, &track->keepers,
+                  (struct blame){span->parts[i].name, until_ms - charged_ms});
+        charged_ms = until_ms;
+    }
+
+    bool is_wakers = wake && wake->program && track->awake_ms <= SLEEP_DELAY_MS;
+    tally_add(
+        builder->arena, &track->keepers,
+        (struct blame){is_wakers ? wake->program : UNEXPLAINED, track->awake_ms - charged_ms});
+    track->span = NULL;
+    track->last_holder = NULL;
     track->awake_ms = 0;
 }
 
 static void undo_state(struct builder *builder, const struct step *step, bool in_period)
 {
     struct track *track = &builder->tracks.items[step->gpu];
+    bool is_wake = in_period && step->kind == STEP_WAKE;
     track->shown |= in_period;
     if (track->state != STATE_AWAKE || step->before.state != STATE_AWAKE)
-        count_keepers(builder, track, in_period && step->kind == STEP_WAKE);
+        count_keepers(builder, track, is_wake ? step : NULL);
     track->state = step->before.state;
-    if (step->kind != STEP_WAKE) {
-        track->held_by = step->blamed ? step->blamed : track->held_by;
-    } else if (in_period) {
-        track->row.wakes++;
-        if (step->blamed && step->blamed->name)
-            tally_add(builder->arena, &track->wakers, *step->blamed);
+    if (step->ended) {
+        track->span = step->ended;
+        track->last_holder = step->program;
+        track->offset_ms = builder->offset_ms;
+        track->end_ms = clamp(step->time + builder->offset_ms, builder->from, builder->to);
     }
+    track->row.wakes += is_wake;
+    if (is_wake && step->program)
+        tally_add(builder->arena, &track->wakers, (struct blame){step->program, 1});
 }
 
 static void undo(struct builder *builder, const struct step *step, bool in_period)
@@ -130,8 +182,8 @@ static void undo_steps(struct builder *builder, int64_t history_start)
 {
     int64_t now = builder->to;
     int64_t start = clamp(history_start, builder->from, now);
-    int64_t clock_ms = 0;
     for (const struct step *step = builder->past.newest; step; step = step->older) {
+        int64_t clock_ms = builder->offset_ms;
         int64_t time = step->time + clock_ms;
         int64_t older = step->older && step->kind != STEP_CLOCK ? step->older->time + clock_ms : 0;
         bool blank = step->kind == STEP_UNOBSERVED || step->kind == STEP_GAP;
@@ -142,7 +194,7 @@ static void undo_steps(struct builder *builder, int64_t history_start)
             count_interval(builder, then, now);
         now = blank ? clamp(step->before.time + clock_ms, start, then) : then;
         undo(builder, step, (damaged ? older : time) >= builder->from);
-        clock_ms += step->kind == STEP_CLOCK ? step->before.time : 0;
+        builder->offset_ms += step->kind == STEP_CLOCK ? step->before.time : 0;
     }
     count_interval(builder, start, now);
 }
@@ -169,7 +221,7 @@ static struct timeline_row finish_row(struct builder *builder, struct track *tra
         row.awake_ms += track->slices[i].awake_ms;
     }
     row.slices = letters;
-    count_keepers(builder, track, false);
+    count_keepers(builder, track, NULL);
     row.kept_awake_by = tally_rank(&track->keepers);
     row.woken_by = tally_rank(&track->wakers);
     if (row.woken_by.count > WAKER_LIMIT)
@@ -190,7 +242,8 @@ static void add_track(struct builder *builder, const struct timeline_input *inpu
         .state = now->state,
         .busy = gpu->busy == NO ? NO : now->busy,
         .slices = arena_alloc(builder->arena, input->slice_count * sizeof(struct slice_totals)),
-        .held_by = awake ? past_blames(builder->arena, awake->held_by) : NULL};
+        .span = awake ? past_span(builder->arena, awake->charges, awake->held_by) : NULL,
+        .end_ms = input->to};
 }
 
 /* Returns the time of the first event, or 0. */

@@ -52,10 +52,11 @@ static void sample_counters(const struct scanned_gpu *gpu, const char *sensors, 
         live->power_watts = number_of((double)(int64_t)milliwatts / 1e3);
 }
 
-struct live *platform_live(struct arena *arena, const struct scanned_gpu *gpu)
+struct live *platform_live(struct arena *arena, const struct scanned_gpu *gpu, bool wake)
 {
     const char *device = gpu->syspath;
-    if (!device)
+    if (!device ||
+        (!wake && text_starts_with(file_line(device, "power/runtime_status").text, "suspend")))
         return NULL;
     struct path hwmon = hwmon_folder(device);
     const char *sensors = hwmon.text;

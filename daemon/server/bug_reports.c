@@ -8,14 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void add_figures(struct arena *arena, struct gpu_samples *samples, const struct gpu *gpu)
-{
-    struct gpu_sample *sample = array_find(*samples, id, gpu->id);
-    if (!sample)
-        *(sample = array_add(arena, samples)) = (struct gpu_sample){.id = gpu->id};
-    sample->live = gpu->live;
-}
-
 void bug_report_gather(struct arena *arena, struct gathered_report *gathered,
                        const struct scan *last_scan, const struct state *state)
 {
@@ -29,9 +21,6 @@ void bug_report_gather(struct arena *arena, struct gathered_report *gathered,
     gathered->error = snapshot_error(&gathered->snapshot);
     if (scan)
         export_note_earlier_reads(arena, gathered->exported, last_scan, scan);
-    array_each (gpu, state->gpus)
-        if (gpu->live)
-            add_figures(arena, &gathered->exported->sample.devices, gpu);
     gathered->state = state;
 
     uv_passwd_t user;

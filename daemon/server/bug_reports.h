@@ -13,8 +13,7 @@ struct gathered_report {
     const char *error;
 };
 
-/* Set `exported` before. It may hang, so it runs on a worker thread. `state` has any new figures.
- */
+/* Set `exported` before. It may hang, so it runs on a worker thread. */
 void bug_report_gather(struct arena *arena, struct gathered_report *gathered,
                        const struct scan *last_scan, const struct state *state);
 

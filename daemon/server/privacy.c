@@ -16,12 +16,36 @@ static struct held_times visible_times(struct arena *arena, struct held_times ti
     return shown;
 }
 
+/* The time stays, so that the charges still add up. Returns whether any was changed. */
+static bool hide_programs(struct arena *arena, struct charges *charges, uid_t uid)
+{
+    struct charges shown = {.known = charges->known};
+    bool changed = false;
+    array_each (charge, *charges) {
+        struct charge *copy = array_add(arena, &shown);
+        *copy = *charge;
+        if (reason_names_a_program(charge->code) && !may_see(charge->uid, uid)) {
+            copy->name = KEYWORD(reason_code, charge->code);
+            copy->uid = (struct number){0};
+            changed = true;
+        }
+    }
+    *charges = shown;
+    return changed;
+}
+
+static const struct process *if_visible(const struct process *process, uid_t uid)
+{
+    return process && may_see(process->uid, uid) ? process : NULL;
+}
+
 bool privacy_redact_event(struct arena *arena, struct event *event, uid_t uid)
 {
     size_t held_count = event->held_by.count;
     event->held_by = visible_times(arena, event->held_by, uid);
+    bool changed = hide_programs(arena, &event->charges, uid);
     if (!event->process || may_see(event->process->uid, uid))
-        return event->held_by.count < held_count;
+        return changed || event->held_by.count < held_count;
     event->process = NULL;
     event->cause = "a process of another user";
     return true;
@@ -42,8 +66,12 @@ struct holders *privacy_redact_holders(struct arena *arena, const struct holders
             opener->role = ROLE_NONE;
         }
     }
-    array_each (period, shown->awake)
+    array_each (period, shown->awake) {
         period->held_by = visible_times(arena, period->held_by, uid);
+        hide_programs(arena, &period->charges, uid);
+        period->woken_by = if_visible(period->woken_by, uid);
+        period->last_used_by = if_visible(period->last_used_by, uid);
+    }
     return shown;
 }
 
@@ -53,7 +81,9 @@ struct sample privacy_redact_sample(struct arena *arena, const struct sample *sa
     array_each (device, shown->devices)
         array_each (process, device->processes)
             if (!may_see(process->uid, uid))
-                *process = (struct holder){process->gpu, .job = process->role ? NO : process->job};
+                *process = (struct holder){process->gpu, .job = holder_only_computes(process) ? YES
+                                                                : process->role               ? NO
+                                                                                : process->job};
     return *shown;
 }
 
@@ -83,8 +113,7 @@ static void disguise(struct arena *arena, struct holder_list processes, struct p
             continue;
         if (index == hidden->count)
             *array_add(arena, hidden) = process->pid;
-        *process = (struct holder){process->gpu, -(int64_t)index - 1,
-                                   .job = process->role ? NO : process->job};
+        *process = (struct holder){process->gpu, -(int64_t)index - 1, .job = process->job};
     }
 }
 
@@ -92,13 +121,12 @@ void privacy_disguise_processes(struct arena *arena, const struct holders *holde
                                 struct gpu_samples samples, uid_t uid)
 {
     struct pids hidden = {0};
-    /* A process's user and role come from the table, which is more exact than a driver's list. */
+    /* A process's user comes from the table, which is more exact than a driver's list. */
     array_each (sample, samples) {
         array_each (process, sample->processes) {
             const struct holder *own =
                 holders ? holders_find(holders->processes, process->pid) : NULL;
             process->uid = own ? own->uid : process->uid;
-            process->role = own ? own->role : process->role;
         }
         disguise(arena, sample->processes, &hidden, uid);
     }

@@ -76,6 +76,8 @@ void recorders_add(struct list *recorders, struct call *call, struct facts facts
 
 void recorders_send(struct list *recorders, const struct fact *fact)
 {
+    if (fact->type >= FACT_PROBE_STEP)
+        return;
     list_each (link, recorders) {
         struct recorder *recorder = CONTAINER(link, struct recorder, link);
         /* Never 0, which is the state that a replay starts from. */

@@ -1,6 +1,7 @@
 #include "daemon/server/request.h"
 
 #include "protocol/event.h"
+#include "protocol/query.h"
 #include "protocol/scan.h"
 #include "protocol/times.h"
 
@@ -18,6 +19,9 @@ static const struct field params_fields[] = {
     [PARAM_TYPES - 1] = {FIELD(params, types)},
     [PARAM_APIS - 1] = {FIELD(params, apis)},
     [PARAM_RESULTS - 1] = {ARRAY_FIELD(params, results, measurement)},
+    [PARAM_PARTS - 1] = {FIELD(params, parts)},
+    [PARAM_MUST_KNOW - 1] = {FIELD(params, must_know)},
+    [PARAM_TIMEOUT_MS - 1] = {COUNT_FIELD(params, timeout_ms)},
 };
 static const struct schema params_schema = {STRUCT_SCHEMA(params, params_fields)};
 
@@ -152,5 +156,8 @@ const char *request_params(struct arena *arena, cJSON *request, const enum param
     array_each (api, (*params)->apis)
         if (!KEYWORD_FIND(api, *api))
             return arena_printf(arena, "%s is no API", *api);
+    array_each (part, (*params)->parts)
+        if (!KEYWORD_FIND(part, *part))
+            return arena_printf(arena, "%s is no part of a query", *part);
     return NULL;
 }

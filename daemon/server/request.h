@@ -6,11 +6,11 @@
 
 /* The parameters of all methods together. */
 struct params {
-    bool brief, wait, wake;
-    struct number since, slices;
+    bool brief, wait, wake, must_know;
+    struct number since, slices, timeout_ms;
     int64_t from;
     const char *stream;
-    struct texts types, apis;
+    struct texts types, apis, parts;
     struct measurements results;
 };
 
@@ -25,7 +25,10 @@ enum param {
     PARAM_STREAM,
     PARAM_TYPES,
     PARAM_APIS,
-    PARAM_RESULTS
+    PARAM_RESULTS,
+    PARAM_PARTS,
+    PARAM_MUST_KNOW,
+    PARAM_TIMEOUT_MS,
 };
 
 /* A request or a batch. On failure NULL, with `fault` pointing at a static explanation. */

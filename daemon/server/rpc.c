@@ -30,14 +30,13 @@ static void leave_batch(struct peer *peer, struct batch *batch)
 
 static size_t call_size(const struct call *call)
 {
-    return sizeof *call + sizeof(uv_timer_t) + (call->id ? strlen(call->id) : 0);
+    return sizeof *call + (call->id ? strlen(call->id) : 0);
 }
 
 static void end_call(struct call *call)
 {
-    list_remove(&call->link);
+    list_remove(&call->wait.link);
     list_remove(&call->reading.link);
-    call_clear_deadline(call);
     if (call->batch)
         leave_batch(call->peer, call->batch);
     call->peer->waiting_calls--;

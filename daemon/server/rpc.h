@@ -4,23 +4,17 @@
 #include "daemon/history/archive.h"
 #include "daemon/server/peer.h"
 #include "daemon/server/request.h"
+#include "daemon/server/wait.h"
 #include "protocol/rpc.h"
-
-struct daemon; /* only passed on to the methods */
 
 /* A call lives until it is answered, or its peer goes. Either takes it out of every list. */
 struct call {
     struct peer *peer;
     const struct params *params; /* only until the method returns */
 
-    /* For whoever keeps it waiting. */
-    struct list link;
+    struct wait wait;
     struct archive_request reading;
-    void *keeper;
-    uint64_t awaited;
-    unsigned options, apis;
 
-    struct deadline *deadline;
     struct hold hold;
     struct batch *batch;
     char *id;
@@ -31,7 +25,7 @@ struct method {
     const char *name;
     void (*run)(struct daemon *daemon, struct call *call);
     bool may_wait;
-    enum param params[4];
+    enum param params[7];
 };
 
 /* `methods` ends with one that has no name. Its `run`, if it has one, takes all other calls. */
@@ -43,19 +37,6 @@ void rpc_refuse_overlong(struct peer *peer);
 void call_answer_text(struct call *call, const char *result);
 void call_answer(struct call *call, cJSON *result);
 void call_fail(struct call *call, enum rpc_error code, const char *message);
-
-/*
- * A call that waits needs a deadline. Each of these replaces the one before. `expired` must end
- * the call or give it a new deadline; `stuck` names, in static text, what it was waiting for.
- */
-void call_set_deadline(struct call *call, int64_t timeout_ms, void (*expired)(struct call *call));
-void call_fail_after(struct call *call, int64_t timeout_ms, const char *stuck);
-void call_clear_deadline(struct call *call);
-
-/* Ends the call as call_fail_after does. */
-void call_time_out(struct call *call, const char *stuck);
-
-#define STUCK_SCAN "scanning the machine (a driver may hang)"
 
 /* Adds a notification's line, and frees `params`. */
 void rpc_notification(struct buffer *lines, const char *method, cJSON *params);

@@ -8,7 +8,7 @@
 struct subscription {
     struct hold hold;
     struct list link;
-    struct feed *feed;
+    struct subscriptions *all;
     struct peer *peer;
     unsigned types;
 
@@ -19,18 +19,18 @@ struct subscription {
     const char *gap_cause; /* why a `gap` must be sent */
 };
 
-void feed_init(struct feed *feed, const struct pipeline *pipeline)
+void subscriptions_init(struct subscriptions *all, const struct pipeline *pipeline)
 {
-    *feed = (struct feed){.pipeline = pipeline};
-    archive_init(&feed->archive, &pipeline->store, page_reader);
-    list_init(&feed->subscriptions);
+    *all = (struct subscriptions){.pipeline = pipeline};
+    archive_init(&all->archive, &pipeline->store, page_reader);
+    list_init(&all->list);
 }
 
 /* The backlog */
 
 static void add_gap(struct buffer *lines, struct subscription *subscription, int64_t to)
 {
-    const struct pipeline *pipeline = subscription->feed->pipeline;
+    const struct pipeline *pipeline = subscription->all->pipeline;
     const char *cause = subscription->gap_cause;
     struct event gap = {.stream = pipeline->store.stream,
                         .seq = to,
@@ -57,11 +57,11 @@ static void skip_to(struct buffer *lines, struct subscription *subscription, int
 static void catch_up(struct hold *hold)
 {
     struct subscription *subscription = CONTAINER(hold, struct subscription, hold);
-    struct feed *feed = subscription->feed;
-    if (!subscription->gap_cause && subscription->page.query.since == feed->pipeline->store.seq)
+    struct subscriptions *all = subscription->all;
+    if (!subscription->gap_cause && subscription->page.query.since == all->pipeline->store.seq)
         subscription->catching_up = false;
     if (subscription->catching_up && list_is_empty(&subscription->page.link))
-        archive_request(&feed->archive, &subscription->page);
+        archive_request(&all->archive, &subscription->page);
 }
 
 static void send_page(struct archive_request *request, const void *result)
@@ -86,7 +86,7 @@ static void send_page(struct archive_request *request, const void *result)
 
 static void start_backlog(struct subscription *subscription, const struct params *params)
 {
-    const struct store *store = &subscription->feed->pipeline->store;
+    const struct store *store = &subscription->all->pipeline->store;
     int64_t since = (int64_t)params->since.value;
     subscription->asked_since = since;
     if (params->stream && !text_equal(params->stream, store->stream)) {
@@ -110,25 +110,25 @@ static void start_backlog(struct subscription *subscription, const struct params
 static void end_subscription(struct hold *hold)
 {
     struct subscription *subscription = CONTAINER(hold, struct subscription, hold);
-    subscription->feed->subscriber_count--;
+    subscription->all->count--;
     list_remove(&subscription->link);
     list_remove(&subscription->page.link);
     free(subscription);
 }
 
-void feed_subscribe(struct feed *feed, struct call *call)
+void subscriptions_add(struct subscriptions *all, struct call *call)
 {
     struct subscription *subscription = xcalloc(1, sizeof *subscription);
     *subscription = (struct subscription){.hold = {.cancel = end_subscription, .drained = catch_up},
-                                          .feed = feed,
+                                          .all = all,
                                           .peer = call->peer,
                                           .types = history_wanted_types(call->params)};
-    feed->subscriber_count++;
-    list_append(&feed->subscriptions, &subscription->link);
+    all->count++;
+    list_append(&all->list, &subscription->link);
     peer_hold_lasting(call->peer, &subscription->hold);
     if (call->params->since.known)
         start_backlog(subscription, call->params);
-    call_answer_text(call, feed->pipeline->state_text);
+    call_answer_text(call, all->pipeline->state_text);
 }
 
 /* `shared` has each event's line, serialised once for all who may see it whole. */
@@ -152,7 +152,7 @@ static void send_events(const struct subscription *subscription, struct events e
     arena_free(&arena);
 }
 
-void feed_publish(struct feed *feed, struct events events)
+void subscriptions_publish(struct subscriptions *all, struct events events)
 {
     if (!events.count)
         return;
@@ -160,7 +160,7 @@ void feed_publish(struct feed *feed, struct events events)
     for (size_t i = 0; i < events.count; i++)
         rpc_notification(&shared[i], "event", ENCODE(event, &events.items[i]));
 
-    list_each (link, &feed->subscriptions) {
+    list_each (link, &all->list) {
         const struct subscription *subscription = CONTAINER(link, struct subscription, link);
         if (!subscription->catching_up)
             send_events(subscription, events, shared);

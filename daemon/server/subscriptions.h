@@ -4,16 +4,16 @@
 #include "daemon/pipeline.h"
 #include "daemon/server/rpc.h"
 
-struct feed {
+struct subscriptions {
     const struct pipeline *pipeline;
     struct archive archive;
-    struct list subscriptions;
-    size_t subscriber_count;
+    struct list list;
+    size_t count;
 };
 
-void feed_init(struct feed *feed, const struct pipeline *pipeline);
+void subscriptions_init(struct subscriptions *all, const struct pipeline *pipeline);
 
 /* The method `subscribe`. */
-void feed_subscribe(struct feed *feed, struct call *call);
+void subscriptions_add(struct subscriptions *all, struct call *call);
 
-void feed_publish(struct feed *feed, struct events events);
+void subscriptions_publish(struct subscriptions *all, struct events events);

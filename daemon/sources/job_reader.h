@@ -5,20 +5,19 @@
 #pragma once
 
 #include "daemon/core/core.h"
-
-#include <uv.h>
+#include "daemon/sources/task.h"
 
 struct job_reader {
     const struct core *core;
-    /* On the loop. `kernel_jobs` is NULL if there are only new identities, or nothing new at all.
-     */
+    /* On the loop. `kernel_jobs` is NULL if there are only new identities. */
     void (*read)(struct job_reader *reader, const struct sample *kernel_jobs);
 
+    struct task task;
     uv_timer_t timer;
-    struct job_reading *reading; /* NULL unless a worker has one */
-    struct job_reading *last;
-    int64_t began_ms; /* of the latest reading, by the steady clock */
-    bool brings_news; /* callers should wait for that reading */
+    const struct sample *sample; /* whose processes the next run is to identify */
+    int64_t began_ms;            /* of the latest run, by the steady clock */
+    int64_t seen_ms;             /* when a sample last showed the processes that are known */
+    bool brings_news;            /* callers should wait for that run */
 };
 
 /* Set the first two members before. */
@@ -31,5 +30,5 @@ void job_reader_follow(struct job_reader *reader);
 /* Names the sample's processes that it knows, and starts to look up the others. */
 void job_reader_identify(struct job_reader *reader, struct arena *arena, struct sample *sample);
 
-/* False for a moment, while a reading is under way. */
+/* False for a moment, while a run is under way. */
 bool job_reader_is_current(const struct job_reader *reader);

@@ -18,47 +18,47 @@ static int64_t later(int64_t a_ms, int64_t b_ms)
     return a_ms > b_ms ? a_ms : b_ms;
 }
 
-static int64_t routine_delay_ms(const struct probe_timing *timing,
-                                const struct probe_outlook *outlook, int64_t interval_ms)
+static int64_t routine_delay_ms(const struct probe_timing *timing, const struct probe_need *need,
+                                int64_t interval_ms)
 {
-    size_t retries = outlook->touches_sleeper ? RETRIES_IF_IT_CAN_SLEEP : COUNT(retry_delays_ms);
-    if (outlook->failing && timing->failures_in_a_row && timing->failures_in_a_row <= retries)
+    size_t retries = need->touches_sleeper ? RETRIES_IF_IT_CAN_SLEEP : COUNT(retry_delays_ms);
+    if (need->failing && timing->failures_in_a_row && timing->failures_in_a_row <= retries)
         return retry_delays_ms[timing->failures_in_a_row - 1];
-    if (outlook->premature)
+    if (need->premature)
         return PREMATURE_RETRY_MS;
-    if (!interval_ms || outlook->touches_sleeper || outlook->absent)
+    if (!interval_ms || need->touches_sleeper || need->absent)
         return NEVER;
-    return later(interval_ms, outlook->failing ? retry_delays_ms[COUNT(retry_delays_ms) - 1] : 0);
+    return later(interval_ms, need->failing ? retry_delays_ms[COUNT(retry_delays_ms) - 1] : 0);
 }
 
-static int64_t wanted_ms(const struct probe_timing *timing, const struct probe_outlook *outlook,
+static int64_t wanted_ms(const struct probe_timing *timing, const struct probe_need *need,
                          int64_t interval_ms)
 {
     if (timing->refreshing)
         return timing->refreshes_used_ms - (BURST_OF_REFRESHES - 1) * RATE_LIMIT_MS;
     /* After a failure, even a burst of changes must wait before it loads the driver again. */
-    if (outlook->needed)
+    if (need->needed)
         return later(timing->changes_used_ms - (BURST_OF_CHANGES - 1) * RATE_LIMIT_MS,
                      timing->failures_in_a_row ? timing->started_ms + retry_delays_ms[0] : 0);
-    int64_t delay_ms = routine_delay_ms(timing, outlook, interval_ms);
+    int64_t delay_ms = routine_delay_ms(timing, need, interval_ms);
     return delay_ms == NEVER ? NEVER : timing->ended_ms + delay_ms;
 }
 
-int64_t probe_timing_due_ms(const struct probe_timing *timing, const struct probe_outlook *outlook,
+int64_t probe_timing_due_ms(const struct probe_timing *timing, const struct probe_need *need,
                             int64_t interval_ms)
 {
-    if (outlook->would_wake && !timing->may_wake)
+    if (need->would_wake && !timing->may_wake)
         return NEVER;
-    return later(wanted_ms(timing, outlook, interval_ms),
+    return later(wanted_ms(timing, need, interval_ms),
                  timing->postponed_ms ? timing->started_ms + POSTPONED_RETRY_MS : 0);
 }
 
-void probe_timing_started(struct probe_timing *timing, const struct probe_outlook *outlook,
+void probe_timing_started(struct probe_timing *timing, const struct probe_need *need,
                           int64_t now_ms)
 {
     if (timing->refreshing)
         timing->refreshes_used_ms = later(timing->refreshes_used_ms, now_ms) + RATE_LIMIT_MS;
-    else if (outlook->needed)
+    else if (need->needed)
         timing->changes_used_ms = later(timing->changes_used_ms, now_ms) + RATE_LIMIT_MS;
     timing->refreshing = timing->may_wake = false;
     timing->started_ms = now_ms;

@@ -18,8 +18,8 @@ struct probe_timing {
 };
 
 /* `interval_ms` is that of routine probes, or 0 for none. */
-int64_t probe_timing_due_ms(const struct probe_timing *timing, const struct probe_outlook *outlook,
+int64_t probe_timing_due_ms(const struct probe_timing *timing, const struct probe_need *need,
                             int64_t interval_ms);
 
-void probe_timing_started(struct probe_timing *timing, const struct probe_outlook *outlook,
+void probe_timing_started(struct probe_timing *timing, const struct probe_need *need,
                           int64_t now_ms);

@@ -3,7 +3,6 @@
 #include "base/list.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "daemon/sources/alarms.h"
 #include "protocol/times.h"
 
 #define PATIENCE_MS SECOND_MS /* for a helper that hung the last time */
@@ -11,7 +10,8 @@
 
 static bool is_allowed(const struct sampler *sampler)
 {
-    return live_may_ask_nvml(sampler->core, demand_sampling(&sampler->demand, steady_clock_ms()));
+    return sampling_allows_nvml(sampler->core,
+                                sample_timing_sampling(&sampler->timing, steady_clock_ms()));
 }
 
 static enum runtime_status last_status(const struct sampler *sampler)
@@ -38,20 +38,20 @@ static void forget_last(struct sampler *sampler)
 
 static void take_failure(struct sampler *sampler, struct probe_outcome outcome)
 {
-    if (!sampler->demand.failures_in_a_row && status_is_failing(outcome.status))
+    if (!sampler->timing.failures_in_a_row && status_is_failing(outcome.status))
         log_notice("NVML: %s", outcome.error ? outcome.error : "it failed");
     forget_last(sampler);
-    demand_note_failure(&sampler->demand, outcome.status, steady_clock_ms());
+    sample_timing_note_failure(&sampler->timing, outcome.status, steady_clock_ms());
     send_fact(sampler, (struct sample){.outcome = outcome});
 }
 
 static void take_sample(struct sampler *sampler, const struct sample *fact)
 {
     /* One that will stay has recovered only with its second sample. */
-    if (sampler->last || !live_cuda_in_use(sampler->core))
-        sampler->demand.failures_in_a_row = 0;
+    if (sampler->last || !sampling_follows_nvml(sampler->core))
+        sampler->timing.failures_in_a_row = 0;
     forget_last(sampler);
-    demand_note_answer(&sampler->demand, steady_clock_ms());
+    sample_timing_note_answer(&sampler->timing, steady_clock_ms());
     sampler->last = COPY(&sampler->arena, sample, fact);
     sampler->last->alarms = (struct gpu_samples){0};
     send_last(sampler);
@@ -88,8 +88,8 @@ static void start_helper(struct sampler *sampler)
     array_each (gpu, core_state(sampler->core)->gpus) {
         const struct scanned_gpu *scanned = scan_gpu(core_scan(sampler->core), gpu->id);
         /* Given a folder, the helper makes sure once more that the GPU is awake. */
-        bool checked = scanned && scanned->syspath && !sampler->demand.may_wake &&
-                       gpu->state == STATE_AWAKE && live_may_sleep(sampler->core, gpu);
+        bool checked = scanned && scanned->syspath && !sampler->timing.may_wake &&
+                       gpu->state == STATE_AWAKE && gpu->may_sleep == YES;
         if (gpu_has_nvml(gpu) && gpu->state != STATE_OFF)
             *array_add(&arena, &arguments) = checked ? scanned->syspath : gpu->id;
     }
@@ -102,13 +102,13 @@ static void start_helper(struct sampler *sampler)
     arena_free(&arena);
 }
 
-/* One that has not answered yet is left to its deadline, so that a hang is reported. */
+/* One that has not answered yet is left to its deadline, so that a hang is told of. */
 static void stop_helper(struct sampler *sampler)
 {
     if (!sampler->last)
         return;
     helper_abandon(&sampler->helper);
-    sampler->demand.answered_ms = 0;
+    sampler->timing.answered_ms = 0;
     forget_last(sampler);
 }
 
@@ -117,7 +117,7 @@ static bool has_fresh_scan(struct sampler *sampler)
 {
     bool needed = false;
     array_each (gpu, core_state(sampler->core)->gpus)
-        needed |= gpu_has_nvml(gpu) && live_may_sleep(sampler->core, gpu);
+        needed |= gpu_has_nvml(gpu) && gpu->may_sleep == YES;
     if (needed && !sampler->ticket)
         sampler->ticket = scanner_request(sampler->scanner, false);
     if (needed && sampler->scanner->delivered < sampler->ticket)
@@ -146,74 +146,79 @@ static void follow_gpus(struct sampler *sampler)
     if (last_status(sampler) != RUNTIME_TIMEOUT)
         helper_abandon(&sampler->helper);
     forget_last(sampler);
-    sampler->demand.failures_in_a_row = 0;
-    sampler->demand.answered_ms = 0;
-    demand_owe_sample(&sampler->demand, steady_clock_ms());
+    sampler->timing.failures_in_a_row = 0;
+    sampler->timing.answered_ms = 0;
+    sample_timing_owe_sample(&sampler->timing, steady_clock_ms());
 }
 
 static void stand_down(struct sampler *sampler)
 {
     stop_helper(sampler);
-    demand_cancel(&sampler->demand);
+    sample_timing_cancel(&sampler->timing);
     sampler->ticket = 0;
     if (!sampler->gpus_hash || last_status(sampler) == RUNTIME_DEFERRED)
         return;
-    sampler->demand.answered_ms = 0;
+    sampler->timing.answered_ms = 0;
     send_fact(sampler, (struct sample){.outcome.status = RUNTIME_DEFERRED});
 }
 
 static void on_timer(uv_timer_t *timer)
 {
-    struct sampler *sampler = timer->data;
-    int64_t due_ms = core_jobs_due_ms(sampler->core);
-    if (due_ms && due_ms <= wall_clock_ms())
-        send_fact(sampler, (struct sample){0});
-    sampler_review(sampler);
-    sampler->sampled(sampler->context, NULL);
+    sampler_review(timer->data);
+}
+
+/* NVML opens every card, so the last to be due decides. By the wall clock; 0 for never. */
+static int64_t next_look_ms(const struct core *core)
+{
+    int64_t last_ms = 0;
+    array_each (gpu, core_state(core)->gpus) {
+        int64_t look_ms = gpu_has_nvml(gpu) ? sampling_look_ms(core, gpu) : 0;
+        last_ms = look_ms > last_ms ? look_ms : last_ms;
+    }
+    return core_state(core)->sampler.status == RUNTIME_ABSENT ? 0 : last_ms;
 }
 
 /* While the helper answers, its samples are the only clock that is needed. */
 static void set_timer(struct sampler *sampler, bool awaits_helper)
 {
-    int64_t due_ms = core_jobs_due_ms(sampler->core);
-    int64_t wait_ms = due_ms ? due_ms - wall_clock_ms() + 1 : INT64_MAX;
-    if (wait_ms <= 0) /* the event waits for a sample to confirm it */
-        wait_ms = REVIEW_MS;
+    int64_t wait_ms = next_look_ms(sampler->core) - wall_clock_ms() + 1;
     if (awaits_helper) {
-        int64_t start_ms = sampler->demand.start_after_ms - steady_clock_ms() + 1;
-        start_ms = start_ms > 0 && !sampler->helper.run ? start_ms : REVIEW_MS;
-        wait_ms = start_ms < wait_ms ? start_ms : wait_ms;
+        int64_t start_ms = sampler->timing.start_after_ms - steady_clock_ms() + 1;
+        wait_ms = start_ms > 0 && !sampler->helper.run ? start_ms : REVIEW_MS;
     }
     uv_timer_stop(&sampler->timer);
     uv_update_time(sampler->timer.loop);
-    if (wait_ms != INT64_MAX)
+    if (wait_ms > 0)
         uv_timer_start(&sampler->timer, on_timer, (uint64_t)wait_ms, 0);
 }
 
 void sampler_review(struct sampler *sampler)
 {
-    if (sampler->stopped || !core_scan(sampler->core))
+    if (sampler->stopped)
         return;
     int64_t now_ms = steady_clock_ms();
     follow_gpus(sampler);
     job_reader_follow(&sampler->reader);
+
     bool allowed = is_allowed(sampler);
-    bool wanted = allowed && (demand_is_wanted(&sampler->demand, sampler->core, now_ms) ||
-                              (sampler->last && core_jobs_due_ms(sampler->core)));
+    if (allowed && !sampler->timing.owed && !sampler->helper.run &&
+        last_status(sampler) == RUNTIME_DEFERRED && !sampler->timing.failures_in_a_row)
+        sample_timing_owe_sample(&sampler->timing, now_ms);
+    bool wanted = allowed && sample_timing_is_wanted(&sampler->timing, sampler->core, now_ms);
     if (!allowed)
         stand_down(sampler);
-    else if (!wanted &&
-             demand_is_met(&sampler->demand, now_ms)) /* if it hangs, its deadline reports that */
-        stop_helper(sampler);
+    else if (!wanted && sample_timing_is_fresh(&sampler->timing, now_ms))
+        stop_helper(sampler); /* one that hangs is left to its deadline */
     else if (wanted && !sampler->helper.run &&
-             demand_is_due(&sampler->demand, sampler->core, now_ms) && has_fresh_scan(sampler))
+             sample_timing_is_due(&sampler->timing, sampler->core, now_ms) &&
+             has_fresh_scan(sampler))
         start_helper(sampler);
     set_timer(sampler, wanted && !sampler->last);
 }
 
 void sampler_note_holders(struct sampler *sampler, const struct holder_update *fact)
 {
-    demand_note_holders(&sampler->demand, fact, steady_clock_ms());
+    sample_timing_note_holders(&sampler->timing, fact, steady_clock_ms());
     /* The kernel's list of ROCm processes is found by a scan. */
     if (!sampler->stopped && array_find(fact->opens, file, KFD_FILE))
         scanner_request(sampler->scanner, false);
@@ -223,67 +228,81 @@ void sampler_note_holders(struct sampler *sampler, const struct holder_update *f
 static void allow_waking(struct sampler *sampler)
 {
     bool hangs = sampler->helper.run && last_status(sampler) == RUNTIME_TIMEOUT;
-    sampler->demand.may_wake |= !hangs && !is_allowed(sampler);
+    sampler->timing.may_wake |= !hangs && !is_allowed(sampler);
 }
 
-static bool lacks_figures(const struct sampler *sampler, enum sampler_need need)
+static bool lacks_figures(const struct sampler *sampler, bool figures)
 {
-    return need != SAMPLER_JOBS && sampler->last && sampler->last->brief;
+    return figures && sampler->last && sampler->last->brief;
 }
 
-void sampler_ask(struct sampler *sampler, enum sampler_need need)
+void sampler_ask(struct sampler *sampler, struct sampling sampling, bool figures)
 {
-    int64_t now_ms = sampler->demand.asked_ms = steady_clock_ms();
-    if (need == SAMPLER_FIGURES_WAKING)
+    int64_t now_ms = sampler->timing.asked_ms = steady_clock_ms();
+    if (sampling.wake)
         allow_waking(sampler);
-    if (need != SAMPLER_JOBS &&
-        (lacks_figures(sampler, need) || now_ms - sampler->nudged_ms >= SAMPLE_PERIOD_MS)) {
+    sampler->timing.must_know |= sampling.must_know && !is_allowed(sampler);
+    if (figures &&
+        (lacks_figures(sampler, figures) || now_ms - sampler->nudged_ms >= SAMPLE_PERIOD_MS)) {
         sampler->nudged_ms = now_ms;
         helper_nudge(&sampler->helper);
     }
     sampler_review(sampler);
 }
 
-bool sampler_is_current(const struct sampler *sampler, enum sampler_need need)
+bool sampler_is_current(const struct sampler *sampler, bool figures)
 {
     int64_t now_ms = steady_clock_ms();
-    bool is_met = demand_is_met(&sampler->demand, now_ms) && !lacks_figures(sampler, need);
+    bool is_fresh =
+        sample_timing_is_fresh(&sampler->timing, now_ms) && !lacks_figures(sampler, figures);
     bool hangs_again = last_status(sampler) == RUNTIME_TIMEOUT && sampler->helper.run &&
                        now_ms - sampler->started_ms >= PATIENCE_MS;
     return job_reader_is_current(&sampler->reader) &&
-           (is_met || hangs_again || !is_allowed(sampler));
+           (is_fresh || hangs_again || !is_allowed(sampler));
 }
 
-static void send_alarms(struct sampler *sampler, struct gpu_samples alarms)
+/* For the GPU at or above this device, or with NULL for all. Without a fault, it has recovered. */
+static void send_alarms(struct sampler *sampler, const char *device, const struct fault *fault)
 {
+    struct arena arena = {0};
+    struct gpu_samples alarms = {0};
+    array_each (gpu, core_state(sampler->core)->gpus) {
+        const struct scanned_gpu *scanned = scan_gpu(core_scan(sampler->core), gpu->id);
+        bool is_meant =
+            !device || (scanned && scanned->syspath &&
+                        text_starts_with(arena_printf(&arena, "%s/", device),
+                                         arena_printf(&arena, "%s/", scanned->syspath)));
+        if (!is_meant || !(fault || gpu->faults.count))
+            continue;
+        struct gpu_sample *alarm = array_add(&arena, &alarms);
+        alarm->id = arena_text(&arena, gpu->id);
+        if (fault)
+            *array_add(&arena, &alarm->faults) = *fault;
+    }
     if (alarms.count && !sampler->stopped)
         send_fact(sampler, (struct sample){.alarms = alarms});
+    arena_free(&arena);
 }
 
 void sampler_refresh(struct sampler *sampler, bool wake)
 {
     if (wake) {
-        struct arena arena = {0};
-        send_alarms(sampler, alarms_dismissed(&arena, sampler->core));
-        arena_free(&arena);
+        send_alarms(sampler, NULL, NULL);
         allow_waking(sampler);
     }
     if (!sampler->helper.run)
-        demand_owe_sample(&sampler->demand, steady_clock_ms());
+        sample_timing_owe_sample(&sampler->timing, steady_clock_ms());
     sampler_review(sampler);
 }
 
 bool sampler_is_settled(const struct sampler *sampler)
 {
-    return demand_is_settled(&sampler->demand, steady_clock_ms());
+    return sample_timing_is_settled(&sampler->timing, steady_clock_ms());
 }
 
 void sampler_note_fault(void *context, const char *device, const struct fault *fault)
 {
-    struct sampler *sampler = context;
-    struct arena arena = {0};
-    send_alarms(sampler, alarms_of_device(&arena, sampler->core, device, fault));
-    arena_free(&arena);
+    send_alarms(context, device, fault);
 }
 
 static void on_read(struct job_reader *reader, const struct sample *kernel_jobs)
@@ -294,7 +313,6 @@ static void on_read(struct job_reader *reader, const struct sample *kernel_jobs)
     else if (sampler->last)
         send_last(sampler);
     sampler_review(sampler);
-    sampler->sampled(sampler->context, NULL);
 }
 
 void sampler_start(struct sampler *sampler, uv_loop_t *loop)

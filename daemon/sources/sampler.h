@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "daemon/sources/demand.h"
 #include "daemon/sources/helper.h"
 #include "daemon/sources/job_reader.h"
+#include "daemon/sources/sample_timing.h"
 #include "daemon/sources/scanner.h"
 
 #define SAMPLER_DEADLINE_MS (10 * SECOND_MS) /* at most, for the helper to answer */
@@ -15,7 +15,6 @@
 struct sampler {
     const struct core *core;
     struct scanner *scanner;
-    /* `report` may be NULL: callers may then have nothing more to wait for. */
     void (*sampled)(void *context, const struct fact *fact);
     void *context;
     int64_t timeout_ms;
@@ -27,7 +26,7 @@ struct sampler {
     struct sample *last; /* the running helper's, in `arena` */
     uint64_t gpus_hash;  /* of NVIDIA's GPUs, as of the last review */
     uint64_t ticket;     /* of the scan that a start waits for, or 0 */
-    struct demand demand;
+    struct sample_timing timing;
     int64_t started_ms, nudged_ms;
     bool stopped;
 };
@@ -36,17 +35,15 @@ struct sampler {
 void sampler_start(struct sampler *sampler, uv_loop_t *loop);
 void sampler_stop(struct sampler *sampler);
 
-/* Call the first after each scan, and the second once the core has taken the report. */
+/* Call the first when the core has changed, and the second once the core has taken the fact. */
 void sampler_review(struct sampler *sampler);
 void sampler_note_holders(struct sampler *sampler, const struct holder_update *fact);
 
-enum sampler_need { SAMPLER_JOBS, SAMPLER_FIGURES, SAMPLER_FIGURES_WAKING };
-
-/* Keeps it up for five seconds. */
-void sampler_ask(struct sampler *sampler, enum sampler_need need);
+/* Keeps it up for five seconds. Without `figures`, a brief sample will do. */
+void sampler_ask(struct sampler *sampler, struct sampling sampling, bool figures);
 
 /* Whether the core has a sample of the last second, or waiting would not bring one. */
-bool sampler_is_current(const struct sampler *sampler, enum sampler_need need);
+bool sampler_is_current(const struct sampler *sampler, bool figures);
 
 /* Has it sample once. With `wake`, the faults that it remembers are forgotten first. */
 void sampler_refresh(struct sampler *sampler, bool wake);

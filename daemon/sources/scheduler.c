@@ -26,12 +26,11 @@ struct probe {
     struct number last_seconds;
 };
 
-static struct probe *find_probe(const struct scheduler *scheduler,
-                                const struct probe_outlook *outlook)
+static struct probe *find_probe(const struct scheduler *scheduler, const struct probe_need *need)
 {
     list_each (link, &scheduler->probes) {
         struct probe *probe = CONTAINER(link, struct probe, link);
-        if (probe->api == outlook->api && text_equal(probe->name, outlook->name))
+        if (probe->api == need->api && text_equal(probe->name, need->name))
             return probe;
     }
     return NULL;
@@ -45,11 +44,11 @@ static void destroy_probe(struct probe *probe)
     free(probe);
 }
 
-static int64_t due_ms(const struct probe *probe, const struct probe_outlook *outlook)
+static int64_t due_ms(const struct probe *probe, const struct probe_need *need)
 {
     return probe->helper.run
                ? NEVER
-               : probe_timing_due_ms(&probe->timing, outlook, probe->scheduler->interval_ms);
+               : probe_timing_due_ms(&probe->timing, need, probe->scheduler->interval_ms);
 }
 
 static void on_due(uv_timer_t *timer)
@@ -63,10 +62,10 @@ static void on_due(uv_timer_t *timer)
 static void set_timer(struct scheduler *scheduler)
 {
     int64_t first_ms = NEVER;
-    struct probe_outlook outlook;
-    for (size_t i = 0; core_outlook(scheduler->core, i, &outlook); i++) {
-        const struct probe *probe = find_probe(scheduler, &outlook);
-        int64_t start_ms = probe ? due_ms(probe, &outlook) : 0;
+    struct probe_need need;
+    for (size_t i = 0; core_probe_need(scheduler->core, i, &need); i++) {
+        const struct probe *probe = find_probe(scheduler, &need);
+        int64_t start_ms = probe ? due_ms(probe, &need) : 0;
         if (start_ms < first_ms)
             first_ms = start_ms;
     }
@@ -93,6 +92,11 @@ static void count_run(struct probe *probe, const struct probe_outcome *outcome)
     probe->timing.postponed_ms = 0;
 }
 
+static void tell_step(const struct scheduler *scheduler, struct probe_step step)
+{
+    scheduler->calls.tell(scheduler->calls.context, &(struct fact){FACT_PROBE_STEP, .step = step});
+}
+
 /* False once that has gone on for as long as a probe may hang: it is then a failure. */
 static bool postpone(struct probe *probe)
 {
@@ -105,7 +109,8 @@ static bool postpone(struct probe *probe)
     probe->answering = false;
     timing->refreshing |= probe->waking;
     timing->may_wake |= probe->waking;
-    core_probe_postponed(scheduler->core, probe->api, probe->name);
+    tell_step(scheduler,
+              (struct probe_step){PROBE_POSTPONED, .api = probe->api, .name = probe->name});
     scheduler->calls.request_scan(scheduler->calls.context);
     return true;
 }
@@ -117,7 +122,7 @@ static void on_ended(struct helper *helper, void *answer)
     struct fact fact = {.type = FACT_PROBE};
     if (answer && helper->postponed && postpone(probe))
         answer = NULL;
-    bool current = answer && core_probe_ended(scheduler->core, probe->api, probe->name);
+    bool current = answer && core_probe_is_current(scheduler->core, probe->api, probe->name);
     if (answer) {
         fact.probe = *(struct probe_answer *)answer;
         fact.probe.api = probe->api;
@@ -128,39 +133,42 @@ static void on_ended(struct helper *helper, void *answer)
             probe->served = probe->start;
         probe->dropped = !current;
     }
-    scheduler->calls.probed(scheduler->calls.context, current ? &fact : NULL);
+    if (current)
+        scheduler->calls.tell(scheduler->calls.context, &fact);
+    else if (answer)
+        tell_step(scheduler,
+                  (struct probe_step){PROBE_DROPPED, .api = probe->api, .name = probe->name});
     set_timer(scheduler);
 }
 
-static struct probe *find_or_add_probe(struct scheduler *scheduler,
-                                       const struct probe_outlook *outlook)
+static struct probe *find_or_add_probe(struct scheduler *scheduler, const struct probe_need *need)
 {
-    struct probe *probe = find_probe(scheduler, outlook);
+    struct probe *probe = find_probe(scheduler, need);
     if (probe)
         return probe;
     probe = xcalloc(1, sizeof *probe);
     *probe = (struct probe){.scheduler = scheduler,
                             .helper = {.schema = &probe_answer_schema, .ended = on_ended},
-                            .api = outlook->api,
-                            .name = xstrdup(outlook->name),
+                            .api = need->api,
+                            .name = xstrdup(need->name),
                             .timing.ended_ms = steady_clock_ms()};
     list_append(&scheduler->probes, &probe->link);
     return probe;
 }
 
 /* The helper checks again that the GPUs are awake, since the scan may be old by then. */
-static void start_probe(struct probe *probe, const struct probe_outlook *outlook)
+static void start_probe(struct probe *probe, const struct probe_need *need)
 {
     struct scheduler *scheduler = probe->scheduler;
-    probe->awaited = outlook->needed || probe->timing.refreshing;
+    probe->awaited = need->needed || probe->timing.refreshing;
     probe->waking = probe->timing.may_wake;
     probe->answering = true;
     probe->start = ++scheduler->starts;
-    probe_timing_started(&probe->timing, outlook, steady_clock_ms());
+    probe_timing_started(&probe->timing, need, steady_clock_ms());
 
     struct arena arena = {0};
     struct texts arguments = {0};
-    *array_add(&arena, &arguments) = outlook->library;
+    *array_add(&arena, &arguments) = need->library;
     if (!probe->waking)
         array_extend(&arena, &arguments,
                      core_probe_may_wake(scheduler->core, probe->api, probe->name, &arena));
@@ -168,23 +176,24 @@ static void start_probe(struct probe *probe, const struct probe_outlook *outlook
     helper_start(&probe->helper, scheduler->timer.loop, apis[probe->api].probe, arguments.items,
                  scheduler->timeout_ms);
     arena_free(&arena);
-    core_probe_started(scheduler->core, probe->api, probe->name);
+    tell_step(scheduler,
+              (struct probe_step){PROBE_STARTED, .api = probe->api, .name = probe->name});
 }
 
 void scheduler_run(struct scheduler *scheduler)
 {
-    struct probe_outlook outlook;
+    struct probe_need need;
     scheduler->scan_asked_ms = 0;
-    for (size_t i = 0; core_outlook(scheduler->core, i, &outlook); i++) {
-        struct probe *probe = find_or_add_probe(scheduler, &outlook);
+    for (size_t i = 0; core_probe_need(scheduler->core, i, &need); i++) {
+        struct probe *probe = find_or_add_probe(scheduler, &need);
         probe->listed = true;
         /* A refresh that cannot probe now must not probe whenever the GPU next wakes. */
-        if (outlook.would_wake && !probe->timing.may_wake) {
+        if (need.would_wake && !probe->timing.may_wake) {
             probe->timing.refreshing = false;
             probe->timing.postponed_ms = 0;
         }
-        if (due_ms(probe, &outlook) <= steady_clock_ms())
-            start_probe(probe, &outlook);
+        if (due_ms(probe, &need) <= steady_clock_ms())
+            start_probe(probe, &need);
     }
     list_each (link, &scheduler->probes) {
         struct probe *probe = CONTAINER(link, struct probe, link);
@@ -205,10 +214,10 @@ static bool is_stuck(const struct probe *probe)
 
 void scheduler_refresh(struct scheduler *scheduler, unsigned apis_asked, unsigned waking)
 {
-    struct probe_outlook outlook;
-    core_refresh(scheduler->core, apis_asked, waking != 0, wall_clock_ms());
-    for (size_t i = 0; core_outlook(scheduler->core, i, &outlook); i++) {
-        struct probe *probe = find_or_add_probe(scheduler, &outlook);
+    struct probe_need need;
+    tell_step(scheduler, (struct probe_step){PROBES_REFRESHED, apis_asked, .wakes = waking != 0});
+    for (size_t i = 0; core_probe_need(scheduler->core, i, &need); i++) {
+        struct probe *probe = find_or_add_probe(scheduler, &need);
         probe->timing.refreshing |= (apis_asked & BIT(probe->api)) != 0;
         probe->timing.may_wake |= waking & BIT(probe->api) && !is_stuck(probe);
     }
@@ -220,37 +229,28 @@ uint64_t scheduler_ticket(const struct scheduler *scheduler)
 }
 
 /* Routine probes do not count. */
-static bool is_awaited(const struct probe *probe, const struct probe_outlook *outlook)
+static bool is_awaited(const struct probe *probe, const struct probe_need *need)
 {
-    bool wanted = probe->timing.may_wake || (outlook->needed && !outlook->would_wake);
+    bool wanted = probe->timing.may_wake || (need->needed && !need->would_wake);
     return (wanted && !is_stuck(probe)) || (probe->answering && probe->awaited);
 }
 
-struct probe_progress scheduler_progress(const struct scheduler *scheduler)
+bool scheduler_has_served(const struct scheduler *scheduler, uint64_t ticket, unsigned apis_asked)
 {
-    int64_t asked_ms = scheduler->scan_asked_ms;
-    struct probe_progress progress = {.scan_is_stuck = asked_ms && steady_clock_ms() - asked_ms >=
-                                                                       SCAN_TIMEOUT_MS};
-    api_each (api)
-        progress.first_waiting[api] = UINT64_MAX;
-
-    struct probe_outlook outlook;
-    for (size_t i = 0; core_outlook(scheduler->core, i, &outlook); i++) {
-        const struct probe *probe = find_probe(scheduler, &outlook);
-        uint64_t first = !probe ? 0 : is_awaited(probe, &outlook) ? probe->served : UINT64_MAX;
-        if (first < progress.first_waiting[outlook.api])
-            progress.first_waiting[outlook.api] = first;
+    struct probe_need need;
+    for (size_t i = 0; core_probe_need(scheduler->core, i, &need); i++) {
+        const struct probe *probe = find_probe(scheduler, &need);
+        if (apis_asked & BIT(need.api) &&
+            (!probe || (is_awaited(probe, &need) && probe->served <= ticket)))
+            return false;
     }
-    return progress;
+    return true;
 }
 
-bool probe_progress_covers(const struct probe_progress *progress, uint64_t ticket,
-                           unsigned apis_asked)
+bool scheduler_lacks_scan(const struct scheduler *scheduler)
 {
-    api_each (api)
-        if (apis_asked & BIT(api) && ticket >= progress->first_waiting[api])
-            return false;
-    return true;
+    return scheduler->scan_asked_ms &&
+           steady_clock_ms() - scheduler->scan_asked_ms >= SCAN_TIMEOUT_MS;
 }
 
 struct probes_totals scheduler_totals(const struct scheduler *scheduler, struct arena *arena)

@@ -1,4 +1,4 @@
-/* Decides when each runtime is probed, and hands over the reports. */
+/* Decides when each runtime is probed, and hands over the answers. */
 #pragma once
 
 #include "base/list.h"
@@ -10,13 +10,12 @@
 struct scheduler_calls {
     /* Asks for a scan, after which scheduler_run must be called. */
     void (*request_scan)(void *context);
-    /* A probe has ended. `report` is NULL if nothing came of it. */
-    void (*probed)(void *context, const struct fact *fact);
+    void (*tell)(void *context, const struct fact *fact);
     void *context;
 };
 
 struct scheduler {
-    struct core *core;
+    const struct core *core;
     struct scheduler_calls calls;
     int64_t interval_ms; /* 0 for none */
     int64_t timeout_ms;
@@ -42,12 +41,9 @@ void scheduler_refresh(struct scheduler *scheduler, unsigned apis_asked, unsigne
  */
 uint64_t scheduler_ticket(const struct scheduler *scheduler);
 
-struct probe_progress {
-    uint64_t first_waiting[API_COUNT]; /* the lowest ticket that must still wait */
-    bool scan_is_stuck;                /* so no probe can start */
-};
-struct probe_progress scheduler_progress(const struct scheduler *scheduler);
-bool probe_progress_covers(const struct probe_progress *progress, uint64_t ticket,
-                           unsigned apis_asked);
+bool scheduler_has_served(const struct scheduler *scheduler, uint64_t ticket, unsigned apis_asked);
+
+/* Whether no probe can start, because the scan that must come first is stuck. */
+bool scheduler_lacks_scan(const struct scheduler *scheduler);
 
 struct probes_totals scheduler_totals(const struct scheduler *scheduler, struct arena *arena);

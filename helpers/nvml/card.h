@@ -25,15 +25,14 @@ struct cards ARRAY_OF(struct card);
 const char *device_text(struct arena *arena, int (*get)(nvml_device, char *, unsigned),
                         nvml_device device);
 void card_update_energy(struct card *card);
-bool card_answers(const struct card *card);
 /* Returns NVML_SUCCESS, or the error with which the card fails to answer. */
-int card_read_figures(const struct card *card, struct live *live);
+int card_read_figures(const struct card *card, struct live *live, bool brief);
 void partition_read_figures(struct arena *arena, nvml_device device, struct partition *partition);
 
 /* processes.c */
 void card_read_processes(struct arena *arena, struct card *card, struct gpu_sample *sample,
                          struct partitions *partitions);
-/* Whether a process that only draws is a job depends on its load, so that is always read. */
+/* Whether a process that draws is a job depends on its load, so that is always read. */
 void card_read_loads(const struct card *card, struct holder_list processes, bool of_contexts);
 /* Much cheaper than a sample. */
 bool card_contexts_changed(const struct card *card);

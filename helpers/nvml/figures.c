@@ -45,13 +45,7 @@ void card_update_energy(struct card *card)
     card->energy_joules = number_of(known ? (double)millijoules / 1000 : NAN);
 }
 
-bool card_answers(const struct card *card)
-{
-    struct live live = {0};
-    return read_memory(card->device, &live) == NVML_SUCCESS && live.memory_total_bytes.known;
-}
-
-int card_read_figures(const struct card *card, struct live *live)
+int card_read_figures(const struct card *card, struct live *live, bool brief)
 {
     int memory_code = read_memory(card->device, live);
     int load_code = read_load(card->device, live);
@@ -63,13 +57,15 @@ int card_read_figures(const struct card *card, struct live *live)
     if (memory_code == NVML_UNKNOWN_ERROR && load_code == NVML_UNKNOWN_ERROR)
         return NVML_UNKNOWN_ERROR;
 
+    live->sampled_at = wall_clock_ms();
+    if (brief)
+        return NVML_SUCCESS;
     unsigned celsius, milliwatts;
     if (NVML_TRY(temperature, card->device, NVML_TEMPERATURE_GPU, &celsius))
         live->temperature_celsius = number_of(celsius);
     if (NVML_TRY(power, card->device, &milliwatts))
         live->power_watts = number_of(milliwatts / 1000.0);
     live->energy_joules = card->energy_joules;
-    live->sampled_at = wall_clock_ms();
     return NVML_SUCCESS;
 }
 

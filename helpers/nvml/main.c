@@ -2,8 +2,9 @@
  * probe-nvml [--repeat] [DEVICE...]: samples every NVIDIA GPU once, or until it is ended. Each
  * DEVICE is the folder in sysfs of a GPU that the driver should have.
  *
- * Figures cost more than jobs and faults do, so --repeat leaves them out unless they were asked for
- * in the last few seconds. Starting it asks, and so does each byte that it reads from REPORT_FD.
+ * The figures other than load and memory are costly, so --repeat leaves them out unless they were
+ * asked for in the last few seconds. Starting it asks, as does each byte that it reads from
+ * REPLY_FD.
  */
 #include "base/text.h"
 #include "helpers/driver.h"
@@ -83,11 +84,11 @@ static struct gpu_sample sample_card(struct arena *arena, struct card *card, boo
         card_update_memory_faults(card);
     }
     if (error == NVML_SUCCESS)
-        error = brief && card_answers(card) ? NVML_SUCCESS : card_read_figures(card, live);
+        error = card_read_figures(card, live, brief);
     if (error == NVML_SUCCESS) {
         card_read_processes(arena, card, &sample, &live->partitions);
         card_read_loads(card, sample.processes, !brief);
-        sample.live = brief ? NULL : live;
+        sample.live = live;
         sample.answered = true;
     } else {
         card->contexts = 0;

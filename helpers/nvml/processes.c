@@ -8,7 +8,6 @@
 #define PROCESS_LIMIT 1024 /* per list */
 #define PARTITION_LIMIT 64
 #define CONTEXT_LOAD_MS 1500 /* the driver measures once a second, so this holds a measurement */
-#define GRAPHICS_LOAD_MS 5000
 
 /* The unversioned call goes first: it is in every driver, and its record never changed size. */
 static bool read_list(nvml_device device, enum nvml_list list, struct nvml_process *processes,
@@ -33,6 +32,15 @@ static struct holder *find(struct holder_list holders, int64_t pid)
 }
 
 /* A process that both computes and draws is on both lists, with the same memory. */
+static struct holder *find_twin(struct holder_list holders, const struct holder *drawer)
+{
+    array_each (holder, holders)
+        if (!holder->pid && !drawer->pid && !holder->draws &&
+            number_or(holder->memory_bytes, NAN) == number_or(drawer->memory_bytes, NAN))
+            return holder;
+    return find(holders, drawer->pid);
+}
+
 static bool add_list(struct arena *arena, nvml_device device, enum nvml_list list,
                      struct holder_list *holders)
 {
@@ -42,11 +50,15 @@ static bool add_list(struct arena *arena, nvml_device device, enum nvml_list lis
         return false;
     for (const struct nvml_process *process = listed; process < listed + count; process++) {
         double bytes = process->memory_bytes == ULLONG_MAX ? NAN : (double)process->memory_bytes;
-        if (!find(*holders, process->pid))
-            *array_add(arena, holders) =
-                (struct holder){.pid = process->pid,
-                                .memory_bytes = number_of(bytes),
-                                .job = list == NVML_GRAPHICS ? UNKNOWN : YES};
+        struct holder new = {.pid = process->pid,
+                             .memory_bytes = number_of(bytes),
+                             .computes = list != NVML_GRAPHICS,
+                             .draws = list == NVML_GRAPHICS};
+        struct holder *known = new.draws ? find_twin(*holders, &new) : find(*holders, new.pid);
+        if (known)
+            known->draws |= new.draws;
+        else
+            *array_add(arena, holders) = new;
     }
     return true;
 }
@@ -66,14 +78,14 @@ static uint64_t sum_of_pids(struct holder_list holders)
     return sum;
 }
 
-/* Sets the mean load of the holders whose `job` is as given. The driver leaves out idle ones. */
-static void add_loads(nvml_device device, struct holder_list holders, enum tristate job,
-                      int64_t window_ms)
+/* Sets the mean load of the holders that draw, or of the others. The driver leaves out idle ones.
+ */
+static void add_loads(nvml_device device, struct holder_list holders, bool draws, int64_t window_ms)
 {
     static struct nvml_process_load loads[PROCESS_LIMIT];
     bool any = false;
     array_each (holder, holders)
-        any |= holder->job == job;
+        any |= holder->draws == draws;
     if (!any || !nvml.process_loads)
         return;
     unsigned count = PROCESS_LIMIT;
@@ -94,8 +106,11 @@ static void add_loads(nvml_device device, struct holder_list holders, enum trist
                 found++;
             }
         }
-        if (holder->job == job && holder->pid)
-            holder->utilization_percent = number_of(found ? (unsigned)(sum / found) : 0);
+        if (holder->draws != draws || !holder->pid)
+            continue;
+        holder->utilization_percent = number_of(found ? (unsigned)(sum / found) : 0);
+        if (draws)
+            holder->recent_percent = number_of(found ? (double)sum / found : 0);
     }
 }
 
@@ -141,9 +156,10 @@ void card_read_processes(struct arena *arena, struct card *card, struct gpu_samp
     } else if (holders->count) { /* MPS's clients come with its server, which has a context */
         add_list(arena, card->device, NVML_MPS, holders);
     }
-    sample->has_context = holders->count > 0;
     if (!card->is_partitioned)
         add_list(arena, card->device, NVML_GRAPHICS, holders);
+    array_each (holder, *holders)
+        sample->has_context |= !holder->draws;
     if (!listed)
         *holders = (struct holder_list){0};
 }
@@ -153,8 +169,8 @@ void card_read_loads(const struct card *card, struct holder_list processes, bool
     if (card->is_partitioned)
         return;
     if (of_contexts)
-        add_loads(card->device, processes, YES, CONTEXT_LOAD_MS);
-    add_loads(card->device, processes, UNKNOWN, GRAPHICS_LOAD_MS);
+        add_loads(card->device, processes, false, CONTEXT_LOAD_MS);
+    add_loads(card->device, processes, true, JOB_WINDOW_MS);
 }
 
 bool card_contexts_changed(const struct card *card)

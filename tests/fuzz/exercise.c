@@ -5,11 +5,11 @@
 
 static void start_needed_probes(struct core *core)
 {
-    struct probe_outlook outlook;
-    for (size_t i = 0; core_outlook(core, i, &outlook); i++) {
-        INSIST(outlook.api && outlook.name);
-        if (outlook.needed && !outlook.would_wake)
-            core_probe_started(core, outlook.api, outlook.name);
+    struct probe_need need;
+    for (size_t i = 0; core_probe_need(core, i, &need); i++) {
+        INSIST(need.api && need.name);
+        if (need.needed && !need.would_wake)
+            core_step(core, (struct probe_step){PROBE_STARTED, .api = need.api, .name = need.name});
     }
 }
 
@@ -26,9 +26,6 @@ static void insist_on_one_active(const struct state *state)
 
 void exercise_apply(struct core *core, const cJSON *fact)
 {
-    if (json_is(fact, "report", "probe"))
-        core_probe_ended(core, KEYWORD_FIND(api, json_string(fact, "api")),
-                         json_string(fact, "name"));
     cJSON *events = core_apply_json(core, fact, NOW_MS);
     start_needed_probes(core);
 
@@ -41,7 +38,7 @@ void exercise_apply(struct core *core, const cJSON *fact)
 
 void exercise_read(struct core *core)
 {
-    core_refresh(core, ~0U, true, NOW_MS);
+    core_step(core, (struct probe_step){PROBES_REFRESHED, ~0U, .wakes = true});
     cJSON *state = core_state_json(core);
     fuzz_insist_printable(state);
     cJSON_Delete(state);

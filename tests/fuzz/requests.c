@@ -1,6 +1,6 @@
 /* What one client sends, through a real socket, to the methods of a daemon that has replayed. */
-#include "daemon/daemon.h"
 #include "daemon/methods.h"
+#include "daemon/stages.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/mutate.h"
 
@@ -23,21 +23,17 @@ static void on_line(void *context, struct peer *peer, const char *line, size_t l
 static void start_daemon(struct daemon *daemon, uv_loop_t *loop)
 {
     /* It is stopping from the start, so that it listens nowhere and outlives a `stop`. */
-    *daemon = (struct daemon){
-        .options.replay = "", .loop = loop, .stopping = true, .sources.replaying = true};
+    *daemon = (struct daemon){.options.replay = "", .loop = loop, .stopping = true};
     pipeline_init(&daemon->pipeline, loop, true, daemon_published, daemon);
     daemon_prepare_server(daemon);
     daemon->server.calls.line = on_line;
-    daemon->sources.scheduler.core = daemon->pipeline.core;
-    scheduler_start(&daemon->sources.scheduler, loop);
     for (size_t i = 0; i < COUNT(scans); i++) {
         cJSON *scan = cJSON_Parse(scans[i]);
         struct arena arena = {0};
-        daemon_take(daemon, DECODE(&arena, fact, scan));
+        daemon_tell(daemon, DECODE(&arena, fact, scan));
         arena_free(&arena);
         cJSON_Delete(scan);
     }
-    pipeline_commit(&daemon->pipeline);
 }
 
 static void close_if_open(uv_handle_t *handle, void *unused)
@@ -49,14 +45,14 @@ static void close_if_open(uv_handle_t *handle, void *unused)
 
 static void stop_daemon(struct daemon *daemon)
 {
-    scheduler_stop(&daemon->sources.scheduler);
-    waiters_stop(&daemon->waiters);
+    stages_stop(daemon);
+    free(daemon->live.text);
     pipeline_stop(&daemon->pipeline);
     server_stop(&daemon->server);
     uv_run(daemon->loop, UV_RUN_DEFAULT);
     uv_walk(daemon->loop, close_if_open, NULL); /* a real daemon leaves its idle timers to exit */
     uv_run(daemon->loop, UV_RUN_DEFAULT);
-    INSIST(!daemon->server.buffered && !daemon->feed.subscriber_count);
+    INSIST(!daemon->server.buffered && !daemon->subscriptions.count);
     pipeline_free(&daemon->pipeline);
 }
 

@@ -224,9 +224,9 @@ def test_nvml_gives_live_figures_and_each_process_once(probes):
         "utilization_percent": 97, "memory_used_bytes": 5 << 30, "memory_total_bytes": 81559 << 20,
         "memory_free_bytes": (81559 - 5120 - 480) << 20, "temperature_celsius": 31,
         "power_watts": 71.5, "energy_joules": 12.5, "partitions": []}
-    assert [(each["pid"], each["job"], each["memory_bytes"], each["utilization_percent"])
-            for each in device["processes"]] == [
-        (7, True, 4 << 30, 90), (8, True, 1 << 20, 0), (3, None, None, 0)]
+    assert [(each["pid"], each["computes"], each["draws"], each["memory_bytes"],
+             each["utilization_percent"]) for each in device["processes"]] == [
+        (7, True, True, 4 << 30, 90), (8, True, False, 1 << 20, 0), (3, False, True, None, 0)]
 
 
 def test_an_old_nvml_tells_what_it_can(probes):

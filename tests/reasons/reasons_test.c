@@ -29,7 +29,7 @@ static int set_up(void **unused)
 {
     (void)unused;
     evidence = (struct sleep_evidence){
-        .state.power.source = SOURCE_BATTERY, .holders.processes.known = true, .now_ms = NOW_MS};
+        .state.machine = MACHINE_LAPTOP, .holders.processes.known = true, .now_ms = NOW_MS};
     *array_add(&arena, &evidence.state.gpus) =
         (struct gpu){.id = "0000:00:02.0", .kind = KIND_INTEGRATED, .active = true};
     card = array_add(&arena, &evidence.state.gpus);

@@ -245,6 +245,7 @@ TEST(a_long_list_of_holders_is_cut_short)
     add_h100()->kind = KIND_INTEGRATED;
     const char *id = add_h100()->id;
     evidence.state.power.source = SOURCE_BATTERY;
+    evidence.state.machine = MACHINE_LAPTOP;
     expect_healthy();
     evidence.sleep.state = evidence.state;
     for (int pid = 1; pid <= 7; pid++)

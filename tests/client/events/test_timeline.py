@@ -77,9 +77,9 @@ def test_a_long_history_is_added_up(laptop, new_daemon):
     write_wakes(daemon.state_dir, laptop, 5000)
     card = card_of(daemon.start())
     assert card["wakes"] == 2500 and card["awake_ms"] == 2500 * 60_000
-    assert card["kept_awake_by"] == [{"name": "firefox", "ms": 2500 * 59_000}]
+    assert card["kept_awake_by"] == [{"name": "firefox", "ms": 2500 * 60_000}]
     assert card_of(daemon, "--since", "99.5m")["wakes"] == 50
-    assert "Kept awake by firefox (1 d 16 h)" in daemon.run("history", "--timeline").stdout
+    assert "Kept awake by firefox (1 d 17 h)" in daemon.run("history", "--timeline").stdout
 
 
 def test_who_woke_it_and_who_keeps_it_awake_survive_a_restart(laptop, start):

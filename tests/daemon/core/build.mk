@@ -9,6 +9,7 @@ if HAVE_CMOCKA
 check_PROGRAMS += tests/daemon/core/stories
 TESTS += tests/daemon/core/stories
 tests_daemon_core_stories_SOURCES = $(core_json_sources) \
+	tests/daemon/core/account_test.c \
 	tests/daemon/core/active_test.c \
 	tests/daemon/core/cause_test.c \
 	tests/daemon/core/jobs_test.c \

@@ -26,3 +26,10 @@ struct core *core_restarted(struct core *core)
     arena_free(&arena);
     return successor;
 }
+
+void core_step(struct core *core, struct probe_step step)
+{
+    struct arena arena = {0};
+    core_apply(core, &(struct fact){FACT_PROBE_STEP, .step = step}, 0, &arena, &(struct events){0});
+    arena_free(&arena);
+}

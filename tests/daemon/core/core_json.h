@@ -10,3 +10,5 @@ cJSON *core_state_json(const struct core *core);
 
 /* A new core that starts from what this one would write to the cache. */
 struct core *core_restarted(struct core *core);
+
+void core_step(struct core *core, struct probe_step step);

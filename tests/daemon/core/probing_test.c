@@ -18,14 +18,14 @@ STORY(a_sleeping_card_defers_the_drivers_that_could_touch_it)
     expect_state("'runtimes':[{'status':'deferred'},{'status':'pending'},{'status':'deferred'}]");
     expect_gpu(NVIDIA_ID, "'supports':{'cuda':null,'opencl':null},'stale':false");
     scan("{" INTEL ASLEEP "},{" GEFORCE "}");
-    assert_true(outlook("CUDA").needed && !outlook("CUDA").would_wake);
-    assert_true(outlook("CUDA").touches_sleeper);
+    assert_true(need_of("CUDA").needed && !need_of("CUDA").would_wake);
+    assert_true(need_of("CUDA").touches_sleeper);
 }
 
 STORY(a_card_that_is_off_or_a_guests_defers_nothing)
 {
     scan("{" GEFORCE ",'state':'off'},{" GEFORCE SECOND ASLEEP ",'guest':true}");
-    assert_false(outlook("CUDA").would_wake);
+    assert_false(need_of("CUDA").would_wake);
 }
 
 STORY(a_wake_alone_calls_for_no_probe_even_after_a_restart)
@@ -36,7 +36,7 @@ STORY(a_wake_alone_calls_for_no_probe_even_after_a_restart)
     expect_gpu(NVIDIA_ID, "'cuda':{'multiprocessors':4},'stale':false,"
                           "'probed_at':'1970-01-01T00:16:40.002Z'");
     scan("{" GEFORCE "}");
-    assert_false(outlook("CUDA").needed);
+    assert_false(need_of("CUDA").needed);
     expect_runtime("CUDA", "'status':'ok'");
 }
 
@@ -48,7 +48,7 @@ STORY(a_new_library_is_asked_at_the_next_wake_and_until_then_the_facts_are_stale
     expect_gpu(NVIDIA_ID, "'cuda':{},'stale':true");
     restart();
     scan("{" GEFORCE "}");
-    assert_true(outlook("CUDA").needed);
+    assert_true(need_of("CUDA").needed);
 }
 
 STORY(power_and_resume_call_for_a_probe)
@@ -56,12 +56,12 @@ STORY(power_and_resume_call_for_a_probe)
     know_the_card();
     machine_has("'power':{'source':'battery'}");
     scan("{" GEFORCE "}");
-    assert_true(outlook("CUDA").needed);
+    assert_true(need_of("CUDA").needed);
     probe("CUDA", FOUND);
-    assert_false(outlook("CUDA").needed);
+    assert_false(need_of("CUDA").needed);
     fact("{'report':'resume'}");
     scan("{" GEFORCE "}");
-    assert_true(outlook("CUDA").needed);
+    assert_true(need_of("CUDA").needed);
 }
 
 STORY(cuda_without_a_library_is_absent_even_while_the_card_sleeps)
@@ -93,9 +93,9 @@ STORY(an_answer_that_lacks_a_gpu_whose_driver_has_just_bound_is_doubted_once)
     probe("CUDA", "'devices':[]");
     scan("{" GEFORCE "}");
     probe("CUDA", "'devices':[]");
-    assert_true(outlook("CUDA").premature);
+    assert_true(need_of("CUDA").premature);
     probe("CUDA", "'devices':[]");
-    assert_false(outlook("CUDA").premature);
+    assert_false(need_of("CUDA").premature);
 }
 
 STORY(a_crash_proves_nothing)
@@ -133,12 +133,12 @@ STORY(a_device_that_answers_nothing_leaves_its_gpu_unknown)
 STORY(an_answer_about_a_machine_that_has_since_changed_is_dropped)
 {
     scan("{" GEFORCE "}");
-    core_probe_started(core, API_CUDA, "CUDA");
+    core_step(core, (struct probe_step){PROBE_STARTED, .api = API_CUDA, .name = "CUDA"});
     scan("");
-    assert_false(core_probe_ended(core, API_CUDA, "CUDA"));
-    assert_true(outlook("CUDA").needed);
-    core_probe_started(core, API_CUDA, "CUDA");
-    assert_true(core_probe_ended(core, API_CUDA, "CUDA"));
+    assert_false(core_probe_is_current(core, API_CUDA, "CUDA"));
+    assert_true(need_of("CUDA").needed);
+    core_step(core, (struct probe_step){PROBE_STARTED, .api = API_CUDA, .name = "CUDA"});
+    assert_true(core_probe_is_current(core, API_CUDA, "CUDA"));
 }
 
 STORY(a_driver_that_comes_or_goes_is_news)

@@ -99,6 +99,11 @@ void pass_time(int64_t ms)
     now_ms += ms;
 }
 
+int64_t story_now_ms(void)
+{
+    return now_ms;
+}
+
 void restart(void)
 {
     struct core *successor = core_restarted(core);
@@ -167,18 +172,18 @@ void expect_events(const char *wanted)
     expect(events, parse("[%s]", wanted));
 }
 
-struct probe_outlook outlook(const char *runtime)
+struct probe_need need_of(const char *runtime)
 {
-    struct probe_outlook found = {0};
+    struct probe_need found = {0};
     for (size_t i = 0; !text_equal(found.name, runtime); i++)
-        assert_true(core_outlook(core, i, &found));
+        assert_true(core_probe_need(core, i, &found));
     return found;
 }
 
 int main(void)
 {
     memory_init();
-    return run_active_tests() + run_cause_tests() + run_jobs_tests() + run_join_tests() +
-               run_probing_tests() !=
+    return run_account_tests() + run_active_tests() + run_cause_tests() + run_jobs_tests() +
+               run_join_tests() + run_probing_tests() !=
            0;
 }

@@ -40,6 +40,7 @@ void probe(const char *runtime, const char *members);
 void fact(const char *text);
 
 void pass_time(int64_t ms);
+int64_t story_now_ms(void);
 void restart(void);
 
 /* Each member given must be there, with that value; arrays must have that length. */
@@ -48,8 +49,9 @@ void expect_gpu(const char *id, const char *members);
 void expect_runtime(const char *name, const char *members);
 void expect_events(const char *wanted);
 
-struct probe_outlook outlook(const char *runtime);
+struct probe_need need_of(const char *runtime);
 
+int run_account_tests(void);
 int run_active_tests(void);
 int run_cause_tests(void);
 int run_jobs_tests(void);

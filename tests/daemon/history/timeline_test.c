@@ -199,13 +199,33 @@ TEST(holders_are_added_up_by_program_with_the_time_awake_that_goes_on)
     const struct timeline_row *rows = BUILD(
         1000, WAKE(1100), SLEEP_AFTER(1400, HELD("web", 290), HELD("web", 280), HELD("game", 20)),
         WAKE(1500), SLEEP_AFTER(1500, HELD("poll", 5)), WAKE(1800));
-    assert_blames(rows[1].kept_awake_by, "web300 game170 poll5 ");
+    assert_blames(rows[1].kept_awake_by, "web290 game210 ");
 }
 
 TEST(a_holder_gets_no_time_from_before_the_period)
 {
-    assert_blames(BUILD(0, WAKE(100), SLEEP_AFTER(1200, HELD("game", 1100)))[1].kept_awake_by,
-                  "game200 ");
+    struct event sleep = SLEEP_AFTER(1200, HELD("render", 500), HELD("game", 600));
+    assert_blames(BUILD(0, WAKE(100), sleep)[1].kept_awake_by, "unknown200 ");
+    sleep.process = &(struct process){.name = "game"};
+    assert_blames(BUILD(0, WAKE(100), sleep)[1].kept_awake_by, "game200 ");
+}
+
+TEST(charges_count_only_inside_the_period_and_add_up)
+{
+    struct charge charges[] = {{"render", .from = 100, .to = 900, .ms = 800},
+                               {"HDMI-A-1", .from = 900, .to = 1300, .ms = 400},
+                               {"a", .from = 1300, .to = 1501, .ms = 101},
+                               {"b", .from = 1300, .to = 1501, .ms = 100}};
+    struct event sleep = SLEEP_AFTER(1501, HELD("chat", 1401));
+    sleep.charges = (struct charges){charges, COUNT(charges), .known = true};
+    const struct timeline_row *rows = BUILD(0, WAKE(100), sleep);
+    assert_blames(rows[1].kept_awake_by, "HDMI-A-1300 a101 b100 ");
+    assert_int_equal(rows[1].awake_ms, 501);
+}
+
+TEST(an_old_wake_without_holders_is_charged_to_its_waker)
+{
+    assert_blames(BUILD(1000, WAKE_BY(1100, "poll"), SLEEP(1400))[1].kept_awake_by, "poll300 ");
 }
 
 TEST(many_programs_are_all_counted)
@@ -276,6 +296,8 @@ int main(void)
         cmocka_unit_test_setup(holders_are_added_up_by_program_with_the_time_awake_that_goes_on,
                                reset),
         cmocka_unit_test_setup(a_holder_gets_no_time_from_before_the_period, reset),
+        cmocka_unit_test_setup(charges_count_only_inside_the_period_and_add_up, reset),
+        cmocka_unit_test_setup(an_old_wake_without_holders_is_charged_to_its_waker, reset),
         cmocka_unit_test_setup(many_programs_are_all_counted, reset),
         cmocka_unit_test_setup(busy_time_is_that_of_the_jobs_and_unknown_where_none_can_be_seen,
                                reset),

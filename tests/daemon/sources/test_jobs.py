@@ -62,7 +62,8 @@ def test_in_a_container_a_hosts_pid_blames_nobody(server, nvidia, start):
 
 def test_a_display_server_is_no_job_and_a_renderer_is(server, nvidia, start):
     desktop, game = server.start_process("gnome-shell"), server.start_process("render")
-    nvidia.list(server.cards[0], desktop.pid)
+    on_both_lists = [{"pid": desktop.pid, "memory_bytes": 200 << 20, "utilization_percent": 40}]
+    nvidia.set(server.cards[0], processes=on_both_lists, graphics_processes=on_both_lists)
     nvidia.set(server.cards[1], graphics_processes=[{"pid": game.pid, "utilization_percent": 60}])
     assert [gpu["busy"] for gpu in start(server).call("jobs")["gpus"][1:]] == [False, True]
 

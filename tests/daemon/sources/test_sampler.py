@@ -87,7 +87,8 @@ def test_figures_are_taken_only_while_somebody_asks(server, nvidia, start):
         recorder.call("record")
         while not (report := recorder.receive()["params"]).get("brief"):
             continue
-    assert "live" not in report["devices"][0] and daemon.gpu(server.cards[0])["busy"]
+    assert report["devices"][0]["live"]["power_watts"] is None
+    assert daemon.gpu(server.cards[0])["busy"]
     assert daemon.json("who", server.cards[0].id)[0]["utilization_percent"] == 97
     assert live(daemon, server.cards[0])["live"]["power_watts"] and len(nvidia.starts) == 1
 

@@ -1,6 +1,6 @@
-#include "daemon/core/activity.h"
-
 #include "base/text.h"
+#include "daemon/core/internal.h"
+#include "protocol/pci.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,52 +13,34 @@
 #define POLLING_COUNT 3
 #define POLLING_GRACE_MS (5 * SECOND_MS)
 
-void activity_move(struct arena *arena, struct activity *activity)
-{
-    struct activity old = *activity;
-    *activity = (struct activity){.holders = COPY(arena, holders, old.holders)};
-    array_each (action, old.actions)
-        *array_add(arena, &activity->actions) = (struct action){
-            action->kind, arena_text(arena, action->gpu), *COPY(arena, process, &action->process),
-            arena_text(arena, action->started_by), action->at_ms};
-    array_each (opener, old.openers)
-        *array_add(arena, &activity->openers) = *COPY(arena, opener, opener);
-}
-
-static int compare_holders(const void *a, const void *b)
+int holders_compare(const void *a, const void *b)
 {
     const struct holder *left = a;
     const struct holder *right = b;
     if (left->pid != right->pid)
         return left->pid < right->pid ? -1 : 1;
-    return strcmp(left->gpu ? left->gpu : "", right->gpu ? right->gpu : "");
+    return left->gpu && right->gpu ? gpu_id_compare(left->gpu, right->gpu)
+                                   : !left->gpu - !right->gpu;
 }
 
-static const struct holder *find_holder(const struct holders *holders, const struct holder *key)
+const struct holder *holders_search(struct holder_list sorted, const char *gpu_id, int64_t pid)
 {
-    if (!holders || !holders->processes.count)
-        return NULL;
-    return bsearch(key, holders->processes.items, holders->processes.count, sizeof *key,
-                   compare_holders);
+    struct holder key = {gpu_id, .pid = pid};
+    return sorted.count ? bsearch(&key, sorted.items, sorted.count, sizeof key, holders_compare)
+                        : NULL;
 }
 
-const struct holder *activity_holder(const struct activity *activity, const char *gpu_id,
-                                     int64_t pid)
-{
-    return find_holder(activity->holders, &(struct holder){.gpu = gpu_id, .pid = pid});
-}
-
-static void add_action(struct arena *arena, struct activity *activity, struct action new)
+static void add_action(struct arena *arena, struct account *account, struct action new)
 {
     const struct action *oldest = NULL;
     size_t count = 0;
-    array_each (action, activity->actions)
+    array_each (action, account->actions)
         if (action->kind == new.kind && text_equal(action->gpu, new.gpu) && count++ == 0)
             oldest = action;
     if (count == ACTIONS_PER_GPU)
-        array_remove_if(action, activity->actions, action == oldest);
-    if (new.gpu && activity->actions.count < ACTION_LIMIT)
-        *array_add(arena, &activity->actions) = new;
+        array_remove_if(action, account->actions, action == oldest);
+    if (new.gpu && account->actions.count < ACTION_LIMIT)
+        *array_add(arena, &account->actions) = new;
 }
 
 static struct opener *find_opener(struct openers openers, const struct device_open *open)
@@ -84,19 +66,19 @@ static struct opener *add_opener(struct arena *arena, struct openers *openers)
     return quietest;
 }
 
-static void note_open(struct arena *arena, struct activity *activity,
-                      const struct device_open *open, int64_t now_ms)
+static void note_open(struct arena *arena, struct account *account, const struct device_open *open,
+                      int64_t now_ms)
 {
     int64_t at_ms = now_ms - open->ago_ms;
     if (!open->gpu || open->ago_ms < 0 || open->ago_ms > DAY_MS)
         return;
-    add_action(arena, activity,
+    add_action(arena, account,
                (struct action){ACTION_OPENED, open->gpu, open->process,
                                open->role == ROLE_MONITOR ? open->started_by : NULL, at_ms});
 
-    struct opener *opener = find_opener(activity->openers, open);
+    struct opener *opener = find_opener(account->openers, open);
     if (!opener)
-        opener = add_opener(arena, &activity->openers);
+        opener = add_opener(arena, &account->openers);
     else if (opener->process.pid == open->process.pid &&
              (open->held_already || at_ms - opener->last < SAME_OPEN_MS))
         return;
@@ -109,27 +91,28 @@ static void note_open(struct arena *arena, struct activity *activity,
                               .last = at_ms};
 }
 
-static void note_change(struct arena *arena, struct activity *activity, enum action_kind kind,
+static void note_change(struct arena *arena, struct account *account, enum action_kind kind,
                         const struct holder *holder, int64_t now_ms)
 {
-    add_action(arena, activity,
+    add_action(arena, account,
                (struct action){kind, holder->gpu, holder_process(holder), .at_ms = now_ms});
 }
 
 /* Where opens are not announced, a new holder is taken to have opened the GPU just now. */
-static void compare_tables(struct arena *arena, struct activity *activity,
+static void compare_tables(struct arena *arena, struct account *account,
                            const struct holders *before, bool opens_known, int64_t now_ms)
 {
-    array_each (holder, activity->holders->processes) {
-        const struct holder *old = find_holder(before, holder);
+    array_each (holder, account->table->processes) {
+        const struct holder *old = holders_search(before->processes, holder->gpu, holder->pid);
         if (!old && !opens_known)
-            note_change(arena, activity, ACTION_OPENED, holder, now_ms);
+            note_change(arena, account, ACTION_OPENED, holder, now_ms);
         if (old && number_or(holder->engine_ms, NAN) > number_or(old->engine_ms, NAN))
-            note_change(arena, activity, ACTION_USED, holder, now_ms);
+            note_change(arena, account, ACTION_USED, holder, now_ms);
     }
     array_each (old, before->processes)
-        if (!find_holder(activity->holders, old) && !role_is_desktop(old->role))
-            note_change(arena, activity, ACTION_RELEASED, old, now_ms);
+        if (!holders_search(account->table->processes, old->gpu, old->pid) &&
+            !role_is_desktop(old->role))
+            note_change(arena, account, ACTION_RELEASED, old, now_ms);
 }
 
 static bool is_forgotten(const struct opener *opener, int64_t now_ms)
@@ -137,51 +120,37 @@ static bool is_forgotten(const struct opener *opener, int64_t now_ms)
     return now_ms - opener->last > OPENER_MEMORY_MS || now_ms < opener->last;
 }
 
-void activity_take(struct arena *arena, struct activity *activity, const struct holder_update *fact,
-                   int64_t now_ms)
+void holders_take(struct core *core, const struct holder_update *update)
 {
-    const struct holders *before = activity->holders;
-    struct holders *table = COPY(arena, holders, &fact->table);
+    struct arena *arena = &core->arena;
+    struct account *account = &core->account;
+    const struct holders *before = account->table;
+    struct holders *table = COPY(arena, holders, &update->table);
     table->openers = (struct openers){0};
     table->awake = (struct awake_periods){0};
     if (table->processes.count)
         qsort(table->processes.items, table->processes.count, sizeof(struct holder),
-              compare_holders);
-    activity->holders = table;
+              holders_compare);
+    account->table = table;
 
-    array_remove_if(opener, activity->openers, is_forgotten(opener, now_ms));
-    array_each (open, fact->opens)
-        note_open(arena, activity, open, now_ms);
+    array_remove_if(opener, account->openers, is_forgotten(opener, core->now_ms));
+    array_each (open, update->opens) {
+        note_open(arena, account, open, core->now_ms);
+        if (!open->role)
+            samples_note_open(core, open, core->now_ms - open->ago_ms);
+    }
     if (before)
-        compare_tables(arena, activity, before, fact->opens.known, now_ms);
+        compare_tables(arena, account, before, update->opens.known, core->now_ms);
 }
 
-void activity_forget(struct activity *activity, const char *gpu_id)
+bool actions_include(struct actions actions, uint32_t kinds, const char *gpu_id, int64_t pid,
+                     int64_t since_ms)
 {
-    array_remove_if(action, activity->actions, text_equal(action->gpu, gpu_id));
-}
-
-static bool has_action(const struct activity *activity, uint32_t kinds, const char *gpu_id,
-                       int64_t pid, int64_t since_ms)
-{
-    array_each (action, activity->actions)
+    array_each (action, actions)
         if (action->process.pid == pid && kinds & BIT(action->kind) && action->at_ms >= since_ms &&
             text_equal(action->gpu, gpu_id))
             return true;
     return false;
-}
-
-bool activity_involves(const struct activity *activity, const char *gpu_id, int64_t pid,
-                       int64_t since_ms)
-{
-    return has_action(activity, BIT(ACTION_OPENED) | BIT(ACTION_USED), gpu_id, pid, since_ms);
-}
-
-bool activity_has_released(const struct activity *activity, const char *gpu_id, int64_t pid,
-                           int64_t since_ms)
-{
-    return has_action(activity, BIT(ACTION_RELEASED), gpu_id, pid, since_ms) &&
-           !activity_holder(activity, gpu_id, pid);
 }
 
 /* A browser's processes share a name. They each open the GPU once, and keep it. */
@@ -204,16 +173,15 @@ static bool is_polling(const struct holders *holders, const struct opener *opene
     return now_ms - opener->last <= 2 * period_ms + POLLING_GRACE_MS;
 }
 
-struct openers activity_openers(struct arena *arena, const struct activity *activity,
-                                int64_t now_ms)
+struct openers openers_now(struct arena *arena, const struct account *account, int64_t now_ms)
 {
     struct openers openers = {0};
-    array_each (opener, activity->openers) {
+    array_each (opener, account->openers) {
         if (is_forgotten(opener, now_ms))
             continue;
         struct opener *shown = array_add(arena, &openers);
         *shown = *COPY(arena, opener, opener);
-        shown->polling = is_polling(activity->holders, opener, now_ms);
+        shown->polling = is_polling(account->table, opener, now_ms);
     }
     return openers;
 }

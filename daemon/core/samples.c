@@ -1,0 +1,223 @@
+#include "base/text.h"
+#include "daemon/core/internal.h"
+#include "daemon/core/steps.h"
+#include "protocol/pci.h"
+
+#define ALARM_LIMIT 16 /* per GPU */
+
+/* A sample this recent comes from a sampler that is running, and the next will tell. */
+#define RUNNING_MS 1500
+
+static const struct gpu *find_gpu(const struct state *state, const struct gpu_sample *sample)
+{
+    char address[PCI_ADDRESS_SIZE];
+    const char *id = pci_address_parse(sample->id, address) ? address : sample->id;
+    array_each (gpu, state->gpus)
+        if (text_equal(gpu->id, id) || array_find(gpu->devices[API_CUDA], uuid, sample->uuid))
+            return gpu;
+    return NULL;
+}
+
+static struct gpu_sample *entry_for(struct core *core, const struct gpu *gpu)
+{
+    struct gpu_samples *entries = &core->account.samples.devices;
+    struct gpu_sample *entry = array_find(*entries, id, gpu->id);
+    if (!entry)
+        *(entry = array_add(&core->arena, entries)) = (struct gpu_sample){.id = gpu->id};
+    return entry;
+}
+
+/* These are announced once, and stay true until the card is reset. */
+static bool is_alarm(const struct fault *fault)
+{
+    return fault->code == FAULT_XID || fault->code == FAULT_WEDGED;
+}
+
+static void add_faults(struct arena *arena, struct faults *faults, struct faults added)
+{
+    array_each (fault, added)
+        if (faults->count < ALARM_LIMIT && !array_find(*faults, message, fault->message))
+            *array_add(arena, faults) = *fault;
+}
+
+static void note_attempt(struct core *core, const struct gpu *gpu, const struct live *live)
+{
+    struct gpu_account *own = account_of(core, gpu->id);
+    own->sampled_at = core->now_ms;
+    own->stale = false;
+    own->has_figures = live && live->utilization_percent.known;
+}
+
+/* NVML tells everything at once. The kernel's list and its figures are read apart. */
+static void take_device(struct core *core, const struct gpu *gpu, const struct gpu_sample *sample)
+{
+    struct gpu_sample *entry = entry_for(core, gpu);
+    struct gpu_sample *new = COPY(&core->arena, gpu_sample, sample);
+    if (gpu_has_nvml(gpu) || sample->live)
+        note_attempt(core, gpu, sample->live);
+    if (!gpu_has_nvml(gpu) && sample->live && !sample->processes.known) {
+        entry->live = new->live;
+        return;
+    }
+
+    struct faults faults = entry->faults;
+    if (sample->answered || sample->faults.count)
+        array_remove_if(fault, faults, !is_alarm(fault));
+    add_faults(&core->arena, &faults, new->faults);
+    new->live = new->live || gpu_has_nvml(gpu) ? new->live : entry->live;
+    *entry = *new;
+    entry->id = gpu->id;
+    entry->faults = faults;
+    entry->taken_at = core->now_ms;
+    if (entry->processes.count > ITEM_LIMIT)
+        entry->processes.count = ITEM_LIMIT;
+    array_each (process, entry->processes)
+        process->gpu = gpu->id;
+}
+
+/* When the sampler fails, only the faults are kept. */
+static void take_outcome(struct core *core, struct probe_outcome outcome)
+{
+    core->account.samples.outcome = outcome;
+    core->account.samples.outcome.error = arena_text(&core->arena, outcome.error);
+    array_each (gpu, core->state->gpus) {
+        if (outcome.status == RUNTIME_DEFERRED || !gpu_has_nvml(gpu))
+            continue;
+        struct gpu_sample *entry = array_find(core->account.samples.devices, id, gpu->id);
+        if (entry)
+            *entry = (struct gpu_sample){.id = entry->id, .faults = entry->faults};
+        note_attempt(core, gpu, NULL);
+    }
+}
+
+void samples_take(struct core *core, const struct sample *sample)
+{
+    core->account.samples.foreign_pids |= sample->foreign_pids;
+    if (sample->outcome.status)
+        take_outcome(core, sample->outcome);
+    array_each (device, sample->devices) {
+        const struct gpu *gpu = find_gpu(core->state, device);
+        if (gpu)
+            take_device(core, gpu, device);
+    }
+    array_each (alarm, sample->alarms) {
+        const struct gpu *gpu = state_gpu(core->state, alarm->id);
+        struct gpu_sample *entry = gpu ? entry_for(core, gpu) : NULL;
+        if (entry && alarm->faults.count)
+            add_faults(&core->arena, &entry->faults, alarm->faults);
+        else if (entry)
+            array_remove_if(fault, entry->faults, is_alarm(fault));
+    }
+}
+
+static bool is_deferred(const struct core *core, const struct gpu *gpu)
+{
+    return gpu_has_nvml(gpu) && core->account.samples.outcome.status == RUNTIME_DEFERRED;
+}
+
+/* A file that names no GPU is NVIDIA's or ROCm's, and serves all the cards of that driver. */
+static bool may_concern(const struct device_open *open, const struct gpu *gpu)
+{
+    return open->gpu ? text_equal(open->gpu, gpu->id)
+                     : gpu_has_nvml(gpu) == text_starts_with(open->file, NVIDIA_FILE_PREFIX);
+}
+
+void samples_note_open(struct core *core, const struct device_open *open, int64_t at_ms)
+{
+    array_each (gpu, core->state->gpus) {
+        struct gpu_account *own = account_of(core, gpu->id);
+        bool will_tell =
+            gpu_has_nvml(gpu) && !is_deferred(core, gpu) && at_ms - own->sampled_at < RUNNING_MS;
+        own->stale |= may_concern(open, gpu) && at_ms >= own->sampled_at && !will_tell;
+    }
+}
+
+/* A program that is idle now can begin to work without opening anything. */
+int64_t samples_expiry_ms(const struct core *core, const struct gpu_account *own)
+{
+    const struct gpu *gpu = state_gpu(core->state, own->gpu);
+    if (!gpu || !own->sampled_at || own->stale)
+        return 0;
+    bool is_left_alone = gpu_has_nvml(gpu) ? is_deferred(core, gpu) : gpu->may_sleep == YES;
+    return is_left_alone ? own->sampled_at + JOB_WINDOW_MS : 0;
+}
+
+static bool has_same_driver(const struct gpu *before, const struct gpu *after)
+{
+    return before && after && text_equal(before->device_id, after->device_id) &&
+           EQUAL(driver, before->driver, after->driver);
+}
+
+static bool is_in_table(const struct core *core, const struct holder *process)
+{
+    const struct holders *table = core->account.table;
+    return table && holders_search(table->processes, process->gpu, process->pid);
+}
+
+static bool has_let_go(const struct core *core, const struct holder *process, int64_t since_ms)
+{
+    return actions_include(core->account.actions, BIT(ACTION_RELEASED), process->gpu, process->pid,
+                           since_ms) &&
+           !is_in_table(core, process);
+}
+
+/* While NVML may not be asked, its list holds only as far as the table of holders agrees. */
+static void expire_unconfirmed(struct core *core, struct gpu_sample *entry, bool stale)
+{
+    entry->has_context = false;
+    array_remove_if(fault, entry->faults,
+                    fault->code == FAULT_THERMAL || fault->code == FAULT_POWER_BRAKE);
+    if (!stale)
+        return;
+    array_remove_if(process, entry->processes, !is_in_table(core, process));
+    array_each (process, entry->processes)
+        process->utilization_percent = process->recent_percent = (struct number){0};
+}
+
+static bool has_new_program(const struct core *core, const struct gpu_sample *entry)
+{
+    const struct holders *table = core->account.table;
+    for (size_t i = 0; table && i < table->processes.count; i++) {
+        const struct holder *holder = &table->processes.items[i];
+        if (!holder->role && holder->since > entry->taken_at && text_equal(holder->gpu, entry->id))
+            return true;
+    }
+    return false;
+}
+
+static void expire_entry(struct core *core, struct gpu_sample *entry)
+{
+    const struct gpu *gpu = state_gpu(core->state, entry->id);
+    struct gpu_account *own = account_of(core, gpu->id);
+    int64_t expiry_ms = samples_expiry_ms(core, own);
+    own->stale |= expiry_ms && (core->now_ms >= expiry_ms || core->now_ms < own->sampled_at);
+    own->stale |= is_deferred(core, gpu) && has_new_program(core, entry);
+    if (gpu->state == STATE_ASLEEP || gpu->state == STATE_OFF) {
+        entry->processes.count = 0;
+        entry->has_context = false;
+        own->stale = true;
+    }
+    array_remove_if(process, entry->processes, has_let_go(core, process, entry->taken_at));
+    if (is_deferred(core, gpu))
+        expire_unconfirmed(core, entry, own->stale);
+    else if (!gpu_has_nvml(gpu) && !core->cache.scan->rocm_in_use)
+        *entry = (struct gpu_sample){.id = entry->id, .live = entry->live, .faults = entry->faults};
+}
+
+void samples_expire(struct core *core, const struct state *before)
+{
+    struct sample *samples = &core->account.samples;
+    array_remove_if(
+        entry, samples->devices,
+        !has_same_driver(state_gpu(before, entry->id), state_gpu(core->state, entry->id)));
+    bool any_nvml = false;
+    array_each (gpu, core->state->gpus) {
+        any_nvml |= gpu_has_nvml(gpu);
+        if (!has_same_driver(state_gpu(before, gpu->id), gpu))
+            account_of(core, gpu->id)->stale = true;
+    }
+    if (!any_nvml)
+        samples->outcome = (struct probe_outcome){0};
+    array_each (entry, samples->devices)
+        expire_entry(core, entry);
+}
