@@ -117,6 +117,9 @@ struct awaited awaited_by(const struct allocation *allocation, const struct need
     array_each (gpu, contenders)
         awaited.sample |= driver_is(gpu->driver, "nvidia") || gpu_cuda(gpu) ||
                           (gpu != contenders.items && gpu->kind == gpu[-1].kind);
+    array_each (gpu, contenders)
+        array_each (other, contenders)
+            awaited.holders |= gpu == other ? gpu_is_exclusive(gpu) : gpu->kind == other->kind;
     array_each (selector, selectors) {
         if (selector_needs_probes(*selector)) {
             awaited.apis |= BIT(API_CUDA);

@@ -9,6 +9,7 @@ struct awaited {
     unsigned apis; /* a BIT for each API whose running probes all matter */
     bool driver;   /* one driver of several has yet to give its first answer */
     bool sample;   /* jobs, free memory or NVML's view of health matter */
+    bool holders;  /* they break a tie, or tell whether MPS shares an exclusive card */
 };
 
 /* `selectors` name the GPUs to choose among; none means all. */

@@ -63,46 +63,29 @@ void *ask(struct arena *arena, struct connection *connection, const struct schem
     return value;
 }
 
-cJSON *ask_once(const struct arguments *arguments, const char *method, cJSON *params)
+struct query_result ask_partly(struct arena *arena, struct connection *connection,
+                               struct query query)
 {
-    struct connection *connection = daemon_connect(arguments);
-    cJSON *result = ask_json(connection, method, params);
-    connection_close(connection);
-    return result;
-}
-
-struct sleep_evidence ask_sleep_evidence(struct arena *arena, struct connection *connection)
-{
-    struct sleep_evidence evidence;
-    enum outcome outcome = sleep_evidence_gather(arena, connection, false, &evidence);
+    struct query_result result;
+    enum outcome outcome = query_try(arena, connection, query, NO_DEADLINE, &result);
     if (outcome != ARRIVED)
         connection_fail(connection, outcome);
-    return evidence;
-}
-
-const struct state *ask_jobs(struct arena *arena, struct connection *connection,
-                             const struct state *state)
-{
-    const struct state *sampled = TRY_ASK(arena, connection, state, "jobs", NULL);
-    return sampled ? sampled : state;
-}
-
-cJSON *try_ask_live(struct connection *connection, bool wake)
-{
-    cJSON *params = params_with("wake", wake);
-    cJSON *result = NULL;
-    json_set_bool(params, "wait", true);
-    enum outcome outcome = connection_try_call(connection, "live", params, NO_DEADLINE, &result);
-    if (outcome != ARRIVED && outcome != REFUSED)
-        connection_fail(connection, outcome);
     return result;
 }
 
-cJSON *ask_live(struct connection *connection, bool wake)
+struct query_result ask_query(struct arena *arena, struct connection *connection,
+                              struct query query)
 {
-    cJSON *result = try_ask_live(connection, wake);
-    if (!result)
-        connection_fail(connection, REFUSED);
+    struct query_result result = ask_partly(arena, connection, query);
+    if (query.parts)
+        fail_if_stuck(result.stuck);
+    return result;
+}
+
+cJSON *ask_query_json(struct connection *connection, struct query query)
+{
+    cJSON *result = ask_json(connection, "query", query_params(query));
+    fail_if_stuck(json_string(result, KEY(query_result, stuck)));
     return result;
 }
 
@@ -116,26 +99,17 @@ const char *ask_card_of_partition(struct arena *arena, struct connection *connec
     return cards.count == 1 ? cards.items->id : selector;
 }
 
-struct holder_list ask_jobs_processes(struct arena *arena, struct connection *connection,
-                                      const struct state *state)
-{
-    bool any_job = false;
-    bool is_apple = false; /* where processes that are no jobs have GPU time too */
-    array_each (gpu, state->gpus) {
-        any_job |= gpu->busy == YES;
-        is_apple |= gpu->cores.known;
-    }
-    const struct holders *who = any_job || is_apple ? TRY_ASK(arena, connection, holders, "who",
-                                                              params_with("brief", !is_apple))
-                                                    : NULL;
-    return who ? who->processes : (struct holder_list){0};
-}
-
 void connection_fail(const struct connection *connection, enum outcome outcome)
 {
     if (outcome == OUTPUT_CLOSED)
         quit(EXIT_YES);
     fail(EXIT_DAEMON, "%s", connection_explain(connection, outcome));
+}
+
+void fail_if_stuck(const char *stuck)
+{
+    if (stuck)
+        fail(EXIT_DAEMON, STUCK_MESSAGE, stuck);
 }
 
 void warn_if_replay(bool replay)

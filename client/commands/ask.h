@@ -3,8 +3,8 @@
 
 #include "client/arguments/arguments.h"
 #include "client/connection/connection.h"
+#include "client/connection/query.h"
 #include "client/connection/received.h"
-#include "client/connection/sleep_evidence.h"
 
 /* Starts the daemon if none answers, unless --no-start. */
 struct connection *daemon_connect(const struct arguments *arguments);
@@ -26,20 +26,15 @@ void *ask(struct arena *arena, struct connection *connection, const struct schem
 /* The result as the daemon sent it, for passing on. The caller deletes it. */
 cJSON *ask_json(struct connection *connection, const char *method, cJSON *params);
 
-/* The same on a connection of its own. */
-cJSON *ask_once(const struct arguments *arguments, const char *method, cJSON *params);
+/* These fail if the daemon is too stuck to give every part that was asked for. */
+struct query_result ask_query(struct arena *arena, struct connection *connection,
+                              struct query query);
+cJSON *ask_query_json(struct connection *connection, struct query query);
 
-struct sleep_evidence ask_sleep_evidence(struct arena *arena, struct connection *connection);
-
-/* The State with jobs and health as they are now; or `state`, if the daemon cannot tell those. */
-const struct state *ask_jobs(struct arena *arena, struct connection *connection,
-                             const struct state *state);
-
-/* The result of `live`, once the probes have finished. The caller deletes it. */
-cJSON *ask_live(struct connection *connection, bool wake);
-
-/* The same, but NULL if the daemon refuses. */
-cJSON *try_ask_live(struct connection *connection, bool wake);
+/* This one gives what the daemon has, and leaves `stuck` to the caller. */
+struct query_result ask_partly(struct arena *arena, struct connection *connection,
+                               struct query query);
+void fail_if_stuck(const char *stuck);
 
 /*
  * CUDA lists only some MIG partitions, and State has no others. So this gives the id of the card on
@@ -47,10 +42,6 @@ cJSON *try_ask_live(struct connection *connection, bool wake);
  */
 const char *ask_card_of_partition(struct arena *arena, struct connection *connection,
                                   const char *selector);
-
-/* The processes that are jobs. Nothing is asked unless `state` has one. */
-struct holder_list ask_jobs_processes(struct arena *arena, struct connection *connection,
-                                      const struct state *state);
 
 /* Ends the command with the message for an outcome. */
 _Noreturn void connection_fail(const struct connection *connection, enum outcome outcome);

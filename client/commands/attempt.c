@@ -35,39 +35,43 @@ bool is_worth_waking(const struct comparison *comparison)
     return comparison_needs_wake(comparison) && !comparison_prefers_awake(comparison);
 }
 
-/* NULL if the call is refused. After any other failure no more calls are made. Owns `params`. */
-static void *call(struct attempt *attempt, const struct schema *schema, const char *method,
-                  cJSON *params)
+/* A refusal only leaves the last State in place. After any other failure no more calls are made. */
+static bool may_call(const struct attempt *attempt)
 {
-    cJSON *result = NULL;
-    if (attempt->outcome != ARRIVED && attempt->outcome != REFUSED) {
-        cJSON_Delete(params);
-        return NULL;
-    }
-    attempt->outcome =
-        connection_try_call(attempt->connection, method, params, attempt->deadline_ms, &result);
-    void *value = result ? codec_decode(attempt->arena, schema, result) : NULL;
-    cJSON_Delete(result);
-    return value;
+    return attempt->outcome == ARRIVED || attempt->outcome == REFUSED;
 }
 
-static bool update(struct attempt *attempt, const char *method, cJSON *params)
+/* False if the daemon gave no answer, or one that lacks something. */
+static bool update(struct attempt *attempt, struct query query)
 {
-    const struct state *state = call(attempt, &state_schema, method, params);
-    attempt->state = state ? state : attempt->state;
-    return state;
+    struct query_result *result = arena_new(attempt->arena, struct query_result);
+    if (may_call(attempt))
+        attempt->outcome =
+            query_try(attempt->arena, attempt->connection, query, attempt->deadline_ms, result);
+    if (attempt->outcome != ARRIVED)
+        return false;
+    attempt->state = &result->state;
+    attempt->holders = result->who ? result->who->processes : attempt->holders;
+    return !result->stuck;
 }
 
 /* Calls `state` or `refresh` for some APIs. */
-static bool update_apis(struct attempt *attempt, const char *method, const char *option,
+static void update_apis(struct attempt *attempt, const char *method, const char *option,
                         unsigned wanted)
 {
+    if (!may_call(attempt))
+        return;
     cJSON *params = params_with(option, true);
     cJSON *names = json_set(params, "apis", cJSON_CreateArray());
     api_each (api)
         if (wanted & BIT(api))
             json_append(names, json_new_string(KEYWORD(api, api)));
-    return update(attempt, method, params);
+    cJSON *result = NULL;
+    attempt->outcome =
+        connection_try_call(attempt->connection, method, params, attempt->deadline_ms, &result);
+    if (result)
+        attempt->state = DECODE(attempt->arena, state, result);
+    cJSON_Delete(result);
 }
 
 /* A GPU's name may itself have a comma. */
@@ -100,15 +104,14 @@ static void await_probes(struct attempt *attempt)
         do {
             usleep(DRIVER_POLL_US);
             arena_free(&scratch);
-        } while (update(&look, "state", NULL) && find_awaited(&look).driver &&
+        } while (update(&look, (struct query){0}) && find_awaited(&look).driver &&
                  steady_clock_ms() < give_up_ms);
         arena_free(&scratch);
         attempt->outcome = look.outcome;
-        update(attempt, "state", NULL);
+        update(attempt, (struct query){0});
         awaited = find_awaited(attempt);
     }
-    if (awaited.apis)
-        update_apis(attempt, "state", "wait", awaited.apis);
+    update_apis(attempt, "state", "wait", awaited.apis);
 }
 
 static bool names_partition(const struct attempt *attempt)
@@ -125,35 +128,25 @@ static bool has_partitions(const struct attempt *attempt)
     return names_partition(attempt);
 }
 
-/* A driver that hangs must not hold up a job that would run whatever the sample says. */
-static bool sample_briefly(struct attempt *attempt)
-{
-    int64_t give_up_ms = steady_clock_ms() + SAMPLE_PATIENCE_MS;
-    if (attempt->sample_is_overdue)
-        return false;
-    if (give_up_ms >= attempt->deadline_ms ||
-        (attempt->outcome != ARRIVED && attempt->outcome != REFUSED))
-        return update(attempt, "jobs", NULL);
-    cJSON *result = NULL;
-    enum outcome outcome =
-        connection_try_optional(attempt->connection, "jobs", give_up_ms, &result);
-    attempt->sample_is_overdue = outcome == TIMED_OUT;
-    attempt->outcome = attempt->sample_is_overdue ? REFUSED : outcome;
-    if (outcome == ARRIVED)
-        attempt->state = DECODE(attempt->arena, state, result);
-    cJSON_Delete(result);
-    return outcome == ARRIVED;
-}
-
-/* `jobs` costs less than `live`, but has neither free memory nor MIG partitions. */
+/* False if a sample is needed and the daemon could not take it. */
 static bool sample(struct attempt *attempt)
 {
+    struct awaited awaited = find_awaited(attempt);
     /* Only a sample tells which card has a partition that CUDA does not list. */
-    if (!find_awaited(attempt).sample && !names_partition(attempt))
+    if (!awaited.sample && !awaited.holders && !names_partition(attempt))
         return true;
-    if (attempt->needs.free_bytes > 0 || has_partitions(attempt))
-        return update(attempt, "live", NULL);
-    return attempt->needs.idle ? update(attempt, "jobs", NULL) : sample_briefly(attempt);
+    if (attempt->sample_is_overdue)
+        return false;
+    bool needs_figures = attempt->needs.free_bytes > 0 || has_partitions(attempt);
+    struct query query = {BIT(needs_figures ? PART_LIVE : PART_JOBS) |
+                              (awaited.holders ? BIT(PART_WHO) : 0),
+                          .must_know = attempt->needs.idle || attempt->needs.free_bytes > 0};
+    /* A driver that hangs must not hold up a job that would run whatever the sample says. */
+    if (!needs_figures && !query.must_know)
+        query.timeout_ms = SAMPLE_PATIENCE_MS;
+    bool is_sampled = update(attempt, query);
+    attempt->sample_is_overdue = !is_sampled && attempt->outcome == ARRIVED;
+    return is_sampled;
 }
 
 static bool any_selector_needs_wake(const struct attempt *attempt)
@@ -194,11 +187,11 @@ static void compare(struct attempt *attempt)
                                       : compare_all(allocation, attempt->needs, EACH_PARTITION);
 }
 
-/* False once the daemon has stopped answering. A refusal only leaves the last State in place. */
+/* False once the daemon has stopped answering. */
 static bool sample_and_compare(struct attempt *attempt)
 {
     bool is_sampled = sample(attempt);
-    if (attempt->outcome != ARRIVED && attempt->outcome != REFUSED)
+    if (!may_call(attempt))
         return false;
     compare(attempt);
     attempt->comparison.is_unsampled = !is_sampled;
@@ -212,19 +205,6 @@ static bool may_gain_by_waiting(const struct comparison *comparison)
         if (candidate->undecided)
             return comparison_count_fitting(comparison) < comparison->wanted;
     return false;
-}
-
-static bool needs_holders(const struct comparison *comparison)
-{
-    size_t fitting = 0;
-    array_each (candidate, comparison->candidates) {
-        if (!candidate->refusal && gpu_is_exclusive(candidate->gpu))
-            return true;
-        array_each (other, comparison->candidates)
-            fitting += other < candidate && !other->refusal && !candidate->refusal &&
-                       other->gpu->kind == candidate->gpu->kind;
-    }
-    return fitting;
 }
 
 /* No GPU need be woken if one that is awake fits, also with its present jobs. */
@@ -255,15 +235,10 @@ static bool judge(struct attempt *attempt)
 
 void attempt_make(struct attempt *attempt)
 {
-    if (!update_apis(attempt, "state", "wait", 0))
-        return;
-    await_probes(attempt);
-    if (attempt->outcome != ARRIVED || !judge(attempt))
-        return;
-    if (!attempt->sample_is_overdue && needs_holders(&attempt->comparison)) {
-        const struct holders *holders = call(attempt, &holders_schema, "who", NULL);
-        attempt->holders = holders ? holders->processes : attempt->holders;
-    }
-    if (attempt->outcome == REFUSED)
+    /* Usually no probe is running, and then there is no need to work out which ones matter. */
+    bool is_probed = update(attempt, (struct query){.wait = true, .timeout_ms = 1});
+    if (attempt->outcome == ARRIVED && (!is_probed || find_awaited(attempt).driver))
+        await_probes(attempt);
+    if (attempt->outcome == ARRIVED && judge(attempt))
         attempt->outcome = ARRIVED;
 }

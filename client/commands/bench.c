@@ -55,13 +55,14 @@ static enum tristate ask_if_busy(const struct arguments *arguments, const struct
     struct connection *connection = daemon_find(arguments);
     if (!connection)
         return UNKNOWN;
-    const struct holders *holders = TRY_ASK(arguments->arena, connection, holders, "who", NULL);
-    const struct state *state = TRY_ASK(arguments->arena, connection, state, "jobs", NULL);
-    const struct gpu *now = state ? state_gpu(state, gpu->id) : NULL;
-    enum tristate busy = now ? now->busy : UNKNOWN;
+    struct query_result result;
+    struct query query = {BIT(PART_JOBS) | BIT(PART_WHO_BRIEF), .must_know = true};
+    query_try(arguments->arena, connection, query, NO_DEADLINE, &result);
     connection_close(connection);
+    const struct gpu *now = result.stuck ? NULL : state_gpu(&result.state, gpu->id);
+    enum tristate busy = now ? now->busy : UNKNOWN;
     if (busy == YES)
-        busy_warn(gpu, holders);
+        busy_warn(gpu, result.who);
     return busy;
 }
 

@@ -137,21 +137,30 @@ static void await_change(int64_t deadline_ms)
            count_all_claims() >= before);
 }
 
-/* A job that waits outlasts a restart of the daemon, but does not start one that was stopped. */
-static void make_attempt(const struct arguments *arguments, struct attempt *attempt, bool is_first)
+/*
+ * Gives the connection for the next attempt, or NULL. A job that waits outlasts a restart of the
+ * daemon, but does not start one that was stopped.
+ */
+static struct connection *make_attempt(const struct arguments *arguments, struct attempt *attempt,
+                                       bool is_first)
 {
     struct failure failure = {0};
-    attempt->connection = is_first ? daemon_connect(arguments)
-                                   : locate_running(flag_text(arguments, "--socket"), &failure);
+    if (!attempt->connection)
+        attempt->connection = is_first ? daemon_connect(arguments)
+                                       : locate_running(flag_text(arguments, "--socket"), &failure);
     free(failure.message);
     if (!attempt->connection) {
         attempt->outcome = DISCONNECTED;
-        return;
+        return NULL;
     }
     attempt_make(attempt);
-    if (is_first && attempt->outcome != ARRIVED && attempt->outcome != TIMED_OUT)
+    connection_retry_with(attempt->connection, NULL, NULL);
+    if (attempt->outcome == ARRIVED)
+        return attempt->connection;
+    if ((is_first && attempt->outcome != TIMED_OUT) || attempt->outcome == OTHER_PROTOCOL)
         connection_fail(attempt->connection, attempt->outcome);
     connection_close(attempt->connection);
+    return NULL;
 }
 
 static void say_waiting(const struct attempt *attempt, bool timed_out)
@@ -182,11 +191,13 @@ struct choice choice_make(const struct arguments *arguments, enum purpose purpos
                                       timeout_ms < 0 ? NO_DEADLINE : deadline_ms + ANSWER_GRACE_MS};
     selectors_split(choice.arena, blank.selector);
 
+    struct connection *connection = NULL;
     bool was_answered = false;
     for (bool is_first = true;; is_first = false) {
         struct attempt attempt = blank;
         attempt.may_wake &= is_first;
-        make_attempt(arguments, &attempt, is_first);
+        attempt.connection = connection;
+        connection = make_attempt(arguments, &attempt, is_first);
         bool is_answered = attempt.outcome == ARRIVED;
         if (is_answered) {
             warn_if_replay(is_first && attempt.state->replay);
@@ -206,6 +217,7 @@ struct choice choice_make(const struct arguments *arguments, enum purpose purpos
         arena_free(choice.arena);
         await_change(deadline_ms);
     }
+    connection_close(connection);
     explain_refusals(&choice.comparison, is_worth_waking(&choice.comparison));
     array_each (chosen, choice.chosen)
         warn_about(choice.comparison.allocation.state, chosen);

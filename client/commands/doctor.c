@@ -95,17 +95,18 @@ static struct evidence gather(const struct arguments *arguments)
     struct arena *arena = arguments->arena;
     struct evidence evidence = {.caller = describe_caller(arena, flag_text(arguments, "--socket"))};
     struct connection *connection = daemon_connect(arguments);
-    evidence.state = *ASK(arena, connection, state, "state", params_with("wait", true));
-    if (!evidence.state.late)
-        evidence.state = *ask_jobs(arena, connection, &evidence.state);
+    unsigned parts = BIT(PART_JOBS) | BIT(PART_INSPECT) | BIT(PART_STATUS) | SLEEP_PARTS;
+    struct query_result result = ask_partly(arena, connection, (struct query){parts, .wait = true});
+    evidence.state = result.state;
+    evidence.sleep = sleep_evidence_of(&result);
+    evidence.status = result.status ? *result.status : (struct status){0};
     warn_if_replay(evidence.state.replay);
-    if (!evidence.state.replay && !evidence.state.late) {
-        evidence.inspection = *ASK(arena, connection, inspection, "inspect", NULL);
+    if (!evidence.state.late) /* which is a finding */
+        fail_if_stuck(result.stuck);
+    if (!evidence.state.replay && !evidence.state.late && result.inspect) {
+        evidence.inspection = *result.inspect;
         add_callers_view(arena, &evidence.caller, &evidence.state);
     }
-    if (!evidence.state.late)
-        evidence.sleep = ask_sleep_evidence(arena, connection);
-    evidence.status = *ASK(arena, connection, status, "status", NULL);
     if (!evidence.status.history.error)
         evidence.presence = ask_presence(arena, connection);
     connection_close(connection);

@@ -6,10 +6,9 @@
 #include "client/terminal/output.h"
 
 struct listing {
-    cJSON *reply;
+    cJSON *reply; /* the State as it was sent */
     struct state *state;
-    bool is_server;
-    struct holder_list processes;
+    struct holder_list jobs;
 };
 
 static bool has_unsampled(const struct state *state, struct gpus gpus)
@@ -27,20 +26,25 @@ static struct listing gather(const struct arguments *arguments, struct connectio
 {
     struct arena *arena = arguments->arena;
     bool live = flag_given(arguments, "--live");
-    struct listing listing = {.reply =
-                                  live ? ask_live(connection, flag_given(arguments, "--wake"))
-                                       : ask_json(connection, "state", params_with("wait", true))};
-    listing.state = DECODE(arena, state, listing.reply);
-    if (!live && listing.state->machine == MACHINE_SERVER && !listing.state->late) {
-        cJSON_Delete(listing.reply);
-        if (!for_people)
-            ask_jobs(arena, connection, NULL);
-        listing.reply = ask_json(connection, for_people ? "live" : "state", NULL);
+    bool wake = flag_given(arguments, "--wake");
+    struct listing listing = {0};
+    if (!live || !for_people) {
+        cJSON *params = params_with("wait", true);
+        if (live)
+            json_set_bool(params, "wake", wake);
+        listing.reply = ask_json(connection, live ? "live" : "state", params);
         listing.state = DECODE(arena, state, listing.reply);
+        if (live || listing.state->machine != MACHINE_SERVER || listing.state->late)
+            return listing;
+        cJSON_Delete(listing.reply);
     }
-    listing.is_server = listing.state->machine == MACHINE_SERVER;
-    if (for_people && listing.is_server)
-        listing.processes = ask_jobs_processes(arena, connection, listing.state);
+    unsigned parts = for_people ? BIT(PART_LIVE) | BIT(PART_WHO_BRIEF) : BIT(PART_JOBS);
+    cJSON *reply = ask_query_json(connection, (struct query){parts, .wait = live, .wake = wake});
+    struct query_result *result = DECODE(arena, query_result, reply);
+    listing =
+        (struct listing){cJSON_DetachItemFromObjectCaseSensitive(reply, KEY(query_result, state)),
+                         &result->state, result->who ? result->who->processes : listing.jobs};
+    cJSON_Delete(reply);
     return listing;
 }
 
@@ -49,8 +53,8 @@ static void print_for_people(const struct arguments *arguments, const struct lis
 {
     const struct state *state = listing->state;
     bool live = flag_given(arguments, "--live");
-    if (listing->is_server) {
-        cards_print(arguments->arena, state, gpus, listing->processes, live);
+    if (state->machine == MACHINE_SERVER) {
+        cards_print(arguments->arena, state, gpus, listing->jobs, live);
         overview_print_faults(gpus);
         overview_print_warnings(state);
     } else {
@@ -73,18 +77,10 @@ static void print(const struct arguments *arguments, const struct listing *listi
             print_formatted(template, gpu);
     else
         print_for_people(arguments, listing, gpus);
-    if (flag_given(arguments, "--live") || (!arguments->json && !template && listing->is_server))
+    if (flag_given(arguments, "--live") ||
+        (!arguments->json && !template && listing->state->machine == MACHINE_SERVER))
         overview_warn_if_unsampled(listing->state);
     cJSON_Delete(listing->reply);
-}
-
-void list_bring_up_to_date(const struct arguments *arguments, struct connection *connection)
-{
-    struct arena *arena = arguments->arena;
-    const struct state *state =
-        TRY_ASK(arena, connection, state, "state", params_with("wait", true));
-    if (state && state->machine == MACHINE_SERVER && !state->late)
-        TRY_ASK(arena, connection, state, "live", NULL);
 }
 
 void list_print_replayed(const struct arguments *arguments, struct connection *connection,

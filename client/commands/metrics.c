@@ -99,26 +99,43 @@ static struct numbers count_claims(struct arena *arena, const struct state *stat
     return counts;
 }
 
+/* On Apple's GPU, processes that are no jobs have GPU time too. */
+static bool times_every_process(const struct state *state)
+{
+    array_each (gpu, state->gpus)
+        if (gpu->cores.known)
+            return true;
+    return false;
+}
+
 static struct families collect(const struct arguments *arguments)
 {
     struct arena *arena = arguments->arena;
     struct connection *connection = daemon_connect(arguments);
-    bool wake = flag_given(arguments, "--wake");
-    cJSON *reply = try_ask_live(connection, wake);
-    const struct status *status = ASK(arena, connection, status, "status", NULL);
-    if (!reply && !status->late)
-        connection_fail(connection, REFUSED);
+    struct query query = {BIT(PART_LIVE) | BIT(PART_WHO_BRIEF) | BIT(PART_STATUS), .wait = true,
+                          .wake = flag_given(arguments, "--wake")};
+    struct query_result result;
+    enum outcome outcome = query_try(arena, connection, query, NO_DEADLINE, &result);
+    if (outcome != ARRIVED && outcome != REFUSED)
+        connection_fail(connection, outcome);
+    const struct status *status =
+        result.status ? result.status : ASK(arena, connection, status, "status", NULL);
     /* Failing would leave the last file in place, and its figures would look current. */
-    if (!reply) {
+    if (status->late && (outcome == REFUSED || result.stuck)) {
         connection_close(connection);
         return metric_families(arena, &(struct metric_sources){.status = status});
     }
-    const struct state *state = DECODE(arena, state, reply);
-    cJSON_Delete(reply);
+    if (outcome == REFUSED)
+        connection_fail(connection, outcome);
+    fail_if_stuck(result.stuck);
+
+    const struct state *state = &result.state;
     struct metric_sources sources = {state, status, .claims = count_claims(arena, state)};
+    const struct holders *who =
+        times_every_process(state) ? ASK(arena, connection, holders, "who", NULL) : result.who;
     /* Any other user would see only their own jobs, and the totals would be wrong. */
-    if (geteuid() == 0 || geteuid() == status->uid)
-        sources.processes = ask_jobs_processes(arena, connection, state);
+    if (who && (geteuid() == 0 || geteuid() == status->uid))
+        sources.processes = who->processes;
     connection_close(connection);
     if (status_is_failing(state->sampler.status))
         overview_warn_if_unsampled(state);

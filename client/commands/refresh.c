@@ -4,7 +4,9 @@
 static int run(const struct arguments *arguments)
 {
     bool wake = flag_given(arguments, "--wake");
-    cJSON *reply = ask_once(arguments, "refresh", params_with("wake", wake));
+    struct connection *connection = daemon_connect(arguments);
+    cJSON *reply = ask_json(connection, "refresh", params_with("wake", wake));
+    connection_close(connection);
     if (arguments->json)
         print_json(reply);
     else if (!wake && state_has_deferred(DECODE(arguments->arena, state, reply)))

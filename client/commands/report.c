@@ -1,4 +1,4 @@
-#include "client/commands/list.h"
+#include "client/commands/ask.h"
 #include "client/terminal/output.h"
 
 #include <unistd.h>
@@ -6,7 +6,12 @@
 static int run(const struct arguments *arguments)
 {
     struct connection *connection = daemon_connect(arguments);
-    list_bring_up_to_date(arguments, connection);
+    /* First all that `list` would have had probed and sampled, as far as the daemon can. */
+    struct query_result listed;
+    query_try(arguments->arena, connection, (struct query){.wait = true}, NO_DEADLINE, &listed);
+    if (listed.state.machine == MACHINE_SERVER && !listed.state.late)
+        query_try(arguments->arena, connection, (struct query){.parts = BIT(PART_LIVE)},
+                  NO_DEADLINE, &listed);
     cJSON *lines = ask_json(connection, "report", NULL);
     connection_close(connection);
     json_each (line, lines)

@@ -87,11 +87,11 @@ static int split(const struct arguments *arguments)
              arguments->operands[0]);
     struct needs needs = needs_parse(arguments);
     struct connection *connection = daemon_connect(arguments);
-    const struct state *state =
-        ASK(arguments->arena, connection, state, "state", params_with("wait", true));
-    bool minds_others = needs.idle || needs.free_bytes > 0 || needs.count;
-    if (minds_others)
-        state = ASK(arguments->arena, connection, state, "live", NULL);
+    bool must_know = needs.idle || needs.free_bytes > 0;
+    bool minds_others = must_know || needs.count;
+    struct query query = {minds_others ? BIT(PART_LIVE) : 0, .wait = true, .must_know = must_know};
+    struct query_result result = ask_query(arguments->arena, connection, query);
+    const struct state *state = &result.state;
     connection_close(connection);
     warn_if_replay(state->replay);
 

@@ -16,10 +16,10 @@ static int run(const struct arguments *arguments)
         fail(EXIT_USAGE, "--interval must be from 100ms to 1h");
 
     struct connection *connection = daemon_connect(arguments);
-    if (arguments->json || !isatty(STDOUT_FILENO))
-        cJSON_Delete(ask_json(connection, "state", params_with("wait", true)));
     if (arguments->json)
-        print_json_and_free(ask_json(connection, "live", NULL));
+        print_json_and_free(ask_json(connection, "live", params_with("wait", true)));
+    else /* also replaces a daemon that is out of date, which the program below does not */
+        cJSON_Delete(ask_json(connection, "state", params_with("wait", !isatty(STDOUT_FILENO))));
     connection_close(connection);
     if (arguments->json)
         return EXIT_YES;

@@ -91,7 +91,7 @@ static bool await(const struct condition *condition, struct subscription *subscr
             return true;
         /* A probe finds names and CUDA numbers without an event. */
         if ((first || news == NEWS_EVENT) && condition->test != IS_EVENT)
-            subscription_ask_state(subscription);
+            subscription_query(subscription, (struct query){.wait = true});
 
         /* Past events count however short the time-out is. A restart is awaited only briefly. */
         int64_t soon_ms = steady_clock_ms() + PATIENCE_MS;
@@ -135,7 +135,9 @@ static bool await_jobs(const struct condition *condition, struct subscription *s
     known_gpus_reset(known, subscription->state.state->gpus);
     for (bool answered = false; now_ms < deadline_ms || (!answered && now_ms < patient_ms);) {
         if (now_ms >= ask_ms) {
-            subscription_ask_jobs(subscription);
+            subscription_query(
+                subscription,
+                (struct query){BIT(PART_JOBS), .must_know = condition->type == EVENT_IDLE});
             ask_ms = now_ms + JOBS_PERIOD_MS;
         }
         enum news news =

@@ -131,7 +131,7 @@ static void watch_events(const struct arguments *arguments, int64_t count)
 static void await_change(struct subscription *subscription, bool renews)
 {
     if (ask_news(subscription, renews ? steady_clock_ms() + RENEWAL_MS : NO_DEADLINE) == NEWS_EVENT)
-        subscription_ask_state(subscription);
+        subscription_query(subscription, (struct query){.wait = true});
 }
 
 /* The reasons are asked for only if they will be shown. NULL while there is no daemon. */
@@ -150,11 +150,14 @@ static struct sleep_evidence *ask_for_bar(struct arena *arena, struct subscripti
     bool has_reasons = false;
     array_each (gpu, state->gpus)
         has_reasons |= kind_is_discrete(gpu->kind) && gpu->state == STATE_AWAKE && !state->late;
+    struct query_result result = {0};
+    enum outcome outcome = has_reasons
+                               ? query_try(arena, connection, (struct query){.parts = SLEEP_PARTS},
+                                           NO_DEADLINE, &result)
+                               : REFUSED;
     struct sleep_evidence *evidence = arena_new(arena, struct sleep_evidence);
-    enum outcome outcome =
-        has_reasons ? sleep_evidence_gather(arena, connection, false, evidence) : REFUSED;
-    if (outcome != ARRIVED)
-        *evidence = (struct sleep_evidence){.state = *state};
+    *evidence = outcome == ARRIVED && !result.stuck ? sleep_evidence_of(&result)
+                                                    : (struct sleep_evidence){.state = *state};
     return outcome == DISCONNECTED ? NULL : evidence;
 }
 
@@ -163,7 +166,7 @@ static void watch_for_waybar(const struct arguments *arguments, int64_t count)
     const char *template = flag_format(arguments, &active_schema);
     struct subscription subscription = {.ends_with_output = true};
     ask_subscribe(arguments, &subscription);
-    subscription_ask_state(&subscription);
+    subscription_query(&subscription, (struct query){.wait = true});
     cJSON *shown = NULL;
     for (bool renews = false; count > 0;) {
         if (shown)

@@ -7,7 +7,6 @@
 #include "protocol/times.h"
 
 #include <inttypes.h>
-#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -123,17 +122,6 @@ static void print_holders(struct arena *arena, struct gpus gpus, const struct ho
     }
 }
 
-/* Use is the growth of a counter, so the first answer after a quiet time cannot have it. */
-static cJSON *ask_measured(struct connection *connection, cJSON *first_reply)
-{
-    cJSON *reply = first_reply ? first_reply : ask_json(connection, "who", NULL);
-    if (!cJSON_IsTrue(json_get(reply, KEY(holders, measuring))))
-        return reply;
-    cJSON_Delete(reply);
-    poll(NULL, 0, MEASURING_MS + 1);
-    return ask_json(connection, "who", NULL);
-}
-
 /* Linux cuts a name to 15 bytes, so a longer one is completed from the program's path. */
 static bool is_named(struct arena *arena, const struct holder *holder, const char *text)
 {
@@ -172,17 +160,18 @@ static int run(const struct arguments *arguments)
         fail(EXIT_USAGE, "--name needs some of the name of a process");
     struct connection *connection = daemon_connect(arguments);
     selector = ask_card_of_partition(arena, connection, selector);
-    cJSON *reply = ask_measured(connection, NULL);
-    const struct state *state = ASK(arena, connection, state, "state", NULL);
+    cJSON *whole = ask_query_json(connection, (struct query){.parts = BIT(PART_WHO)});
+    const struct state *state = DECODE(arena, state, json_get(whole, KEY(query_result, state)));
     /* Wait for the probes only if the scan did not find the GPU. */
     if (!selector_match(arena, state->gpus, selector ? selector : "active").count) {
-        state = ASK(arena, connection, state, "state", params_with("wait", true));
-        cJSON_Delete(reply);
-        reply = ask_measured(connection, NULL);
+        cJSON_Delete(whole);
+        whole = ask_query_json(connection, (struct query){BIT(PART_WHO), .wait = true});
+        state = DECODE(arena, state, json_get(whole, KEY(query_result, state)));
     }
     connection_close(connection);
     struct gpus gpus = gpus_select(arena, state, selector);
 
+    cJSON *reply = json_get(whole, KEY(query_result, who));
     struct holders *holders = DECODE(arena, holders, reply);
     if (name)
         keep_named(arena, reply, holders, gpus, name);
@@ -198,7 +187,7 @@ static int run(const struct arguments *arguments)
     if (status_is_failing(state->sampler.status))
         overview_warn_if_unsampled(state);
     warn_if_replay(state->replay);
-    cJSON_Delete(reply);
+    cJSON_Delete(whole);
     return name && !holders->processes.count ? EXIT_NO : EXIT_YES;
 }
 

@@ -11,8 +11,9 @@ static int run(const struct arguments *arguments)
     struct connection *connection = daemon_connect(arguments);
     selector = ask_card_of_partition(arena, connection, selector);
     /* A probe may find the GPU or its name, and holds the GPU awake while it runs. */
-    cJSON_Delete(ask_json(connection, "state", params_with("wait", true)));
-    struct sleep_evidence evidence = ask_sleep_evidence(arena, connection);
+    struct query_result result =
+        ask_query(arena, connection, (struct query){SLEEP_PARTS, .wait = true});
+    struct sleep_evidence evidence = sleep_evidence_of(&result);
     connection_close(connection);
 
     struct gpus gpus = gpus_select(arena, &evidence.state, selector);

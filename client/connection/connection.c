@@ -7,8 +7,8 @@
 #include "client/terminal/units.h"
 #include "protocol/codec.h"
 #include "protocol/limits.h"
+#include "protocol/query.h"
 #include "protocol/rpc.h"
-#include "protocol/state.h"
 #include "protocol/times.h"
 
 #include <poll.h>
@@ -28,7 +28,6 @@
 
 /* Calls never overlap, so an id only has to say which function waits for the reply. */
 #define CALL_ID "call"
-#define OPTIONAL_ID "optional"
 #define LATER_ID "later"
 #define PING_ID "ping"
 
@@ -208,7 +207,8 @@ static bool is_for_next(const cJSON *message)
 static void warn_if_late(const cJSON *result)
 {
     static int64_t warned_of;
-    const cJSON *json = json_get(result, KEY(state, late));
+    const cJSON *state = json_get(result, KEY(query_result, state));
+    const cJSON *json = json_get(cJSON_IsObject(state) ? state : result, KEY(state, late));
     if (!json)
         return;
     struct arena arena = {0};
@@ -265,17 +265,10 @@ void connection_call_later(struct connection *connection, const char *method, cJ
     cJSON_Delete(params);
 }
 
-/* The reply to a ping, or to a call that was given up. */
-static bool is_unwanted(const cJSON *reply, const char *id)
+static enum outcome call_once(struct connection *connection, const char *method, cJSON *params,
+                              int64_t deadline_ms, cJSON **result)
 {
-    return !json_is(reply, "id", id) &&
-           (json_is(reply, "id", PING_ID) || json_is(reply, "id", OPTIONAL_ID));
-}
-
-static enum outcome call_once(struct connection *connection, const char *id, const char *method,
-                              cJSON *params, int64_t deadline_ms, cJSON **result)
-{
-    send_request(connection, id, method, params);
+    send_request(connection, CALL_ID, method, params);
 
     cJSON *message;
     enum outcome outcome;
@@ -283,7 +276,7 @@ static enum outcome call_once(struct connection *connection, const char *id, con
            ARRIVED) {
         if (is_for_next(message))
             json_append(connection->queue, message);
-        else if (!is_unwanted(message, id))
+        else if (!json_is(message, "id", PING_ID))
             return take_reply(connection, method, message, result);
         else
             cJSON_Delete(message);
@@ -313,36 +306,22 @@ static bool reconnect(struct connection *connection, enum outcome why)
     return true;
 }
 
-static enum outcome call_and_retry(struct connection *connection, const char *id,
-                                   const char *method, cJSON *params, int64_t deadline_ms,
-                                   cJSON **result)
+enum outcome connection_try_call(struct connection *connection, const char *method, cJSON *params,
+                                 int64_t deadline_ms, cJSON **result)
 {
-    enum outcome outcome = call_once(connection, id, method, params, deadline_ms, result);
+    enum outcome outcome = call_once(connection, method, params, deadline_ms, result);
     bool was_replaced = false;
     for (int retries = 0; retries < RETRY_LIMIT; retries++) {
         bool replaces = outcome == OTHER_PROTOCOL && !was_replaced;
         if ((outcome != DISCONNECTED && !replaces) || !reconnect(connection, outcome))
             break;
         was_replaced |= replaces;
-        outcome = call_once(connection, id, method, params, deadline_ms, result);
+        outcome = call_once(connection, method, params, deadline_ms, result);
     }
-    return outcome;
-}
-
-enum outcome connection_try_call(struct connection *connection, const char *method, cJSON *params,
-                                 int64_t deadline_ms, cJSON **result)
-{
-    enum outcome outcome = call_and_retry(connection, CALL_ID, method, params, deadline_ms, result);
     if (text_equal(method, "subscribe") || text_equal(method, "record"))
         connection->find = NULL;
     cJSON_Delete(params);
     return outcome;
-}
-
-enum outcome connection_try_optional(struct connection *connection, const char *method,
-                                     int64_t deadline_ms, cJSON **result)
-{
-    return call_and_retry(connection, OPTIONAL_ID, method, NULL, deadline_ms, result);
 }
 
 enum outcome connection_next(struct connection *connection, int64_t deadline_ms, cJSON **params)

@@ -35,10 +35,6 @@ void connection_close(struct connection *connection);
 enum outcome connection_try_call(struct connection *connection, const char *method, cJSON *params,
                                  int64_t deadline_ms, cJSON **result);
 
-/* For a result that the caller can do without. After TIMED_OUT, ordinary calls still work. */
-enum outcome connection_try_optional(struct connection *connection, const char *method,
-                                     int64_t deadline_ms, cJSON **result);
-
 /* Calls without waiting: the result comes from connection_next, in order. Owns `params`. */
 void connection_call_later(struct connection *connection, const char *method, cJSON *params);
 

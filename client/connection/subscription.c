@@ -82,6 +82,18 @@ static void keep_newer_state(struct received *held, cJSON *json)
         *held = reply;
 }
 
+static enum news take_queried_state(struct subscription *subscription, cJSON *result)
+{
+    const char *stuck = json_string(result, KEY(query_result, stuck));
+    if (stuck && subscription->asked_parts)
+        failure_set(&subscription->failure, EXIT_DAEMON, STUCK_MESSAGE, stuck);
+    else
+        keep_newer_state(&subscription->state,
+                         cJSON_DetachItemFromObjectCaseSensitive(result, KEY(query_result, state)));
+    cJSON_Delete(result);
+    return subscription->failure.message ? NEWS_ENDED : NEWS_STATE;
+}
+
 enum news subscription_next(struct subscription *subscription, int64_t deadline_ms)
 {
     while (!subscription->connection) {
@@ -103,8 +115,7 @@ enum news subscription_next(struct subscription *subscription, int64_t deadline_
 
     if (!json_is_event(json)) {
         subscription->state_asked = false;
-        keep_newer_state(&subscription->state, json);
-        return NEWS_STATE;
+        return take_queried_state(subscription, json);
     }
     received_event(&subscription->event, json);
     free(subscription->stream);
@@ -113,23 +124,13 @@ enum news subscription_next(struct subscription *subscription, int64_t deadline_
     return NEWS_EVENT;
 }
 
-static void ask_later(struct subscription *subscription, const char *method, bool wait)
+void subscription_query(struct subscription *subscription, struct query query)
 {
     if (subscription->state_asked || !subscription->connection)
         return;
-    connection_call_later(subscription->connection, method,
-                          wait ? params_with("wait", true) : NULL);
+    connection_call_later(subscription->connection, "query", query_params(query));
     subscription->state_asked = true;
-}
-
-void subscription_ask_state(struct subscription *subscription)
-{
-    ask_later(subscription, "state", true);
-}
-
-void subscription_ask_jobs(struct subscription *subscription)
-{
-    ask_later(subscription, "jobs", false);
+    subscription->asked_parts = query.parts;
 }
 
 void subscription_close(struct subscription *subscription)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/connection/history_pages.h"
-#include "client/terminal/fail.h"
+#include "client/connection/query.h"
 
 enum news {
     NEWS_EVENT,
@@ -23,16 +23,14 @@ struct subscription {
     char *stream;
     int retry_ms;
     bool state_asked;
+    unsigned asked_parts; /* without any, an old State will do */
 };
 
 /* Set the first five members first. Gives NEWS_STATE or NEWS_ENDED. */
 enum news subscription_open(struct subscription *subscription);
 enum news subscription_next(struct subscription *subscription, int64_t deadline_ms);
 
-/* Asks for a NEWS_STATE once the running probes have finished. Events go on meanwhile. */
-void subscription_ask_state(struct subscription *subscription);
-
-/* The same, for a State with jobs as they are now. It keeps the sampler up for some seconds. */
-void subscription_ask_jobs(struct subscription *subscription);
+/* Asks for a NEWS_STATE, unless one is on its way. Events go on meanwhile. */
+void subscription_query(struct subscription *subscription, struct query query);
 
 void subscription_close(struct subscription *subscription);

@@ -1,7 +1,7 @@
 /* Where `watch` can send events, other than a terminal: --notify, --exec and --waybar. */
 #pragma once
 
-#include "client/connection/sleep_evidence.h"
+#include "client/connection/query.h"
 #include "protocol/event.h"
 
 /* Turns events into few notifications, however fast they come. */

@@ -55,9 +55,10 @@ static void add_reason(struct buffer *body, const struct notifier *notifier,
                        struct connection *connection)
 {
     struct arena arena = {0};
-    struct sleep_evidence evidence;
-    bool answered = sleep_evidence_gather(&arena, connection, false, &evidence) == ARRIVED;
-    const struct gpu *gpu = answered ? state_gpu(&evidence.state, notifier->woken_gpu) : NULL;
+    struct query_result result;
+    query_try(&arena, connection, (struct query){.parts = SLEEP_PARTS}, NO_DEADLINE, &result);
+    struct sleep_evidence evidence = sleep_evidence_of(&result);
+    const struct gpu *gpu = result.stuck ? NULL : state_gpu(&evidence.state, notifier->woken_gpu);
     if (gpu && gpu->state == STATE_AWAKE) {
         const struct reason *reason = explain_gpu(&arena, &evidence, gpu).reasons.items;
         bool is_waker =

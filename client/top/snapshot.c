@@ -35,12 +35,15 @@ struct snapshot *snapshot_take(struct daemon_link *link)
         return snapshot;
     }
 
-    enum outcome outcome =
-        sleep_evidence_gather(arena, link->connection, true, &snapshot->evidence);
+    struct query_result result;
+    struct query query = {.parts = SLEEP_PARTS | BIT(PART_LIVE)};
+    enum outcome outcome = query_try(arena, link->connection, query, NO_DEADLINE, &result);
     if (outcome != ARRIVED) {
         snapshot->problem = arena_adopt(arena, connection_explain(link->connection, outcome));
-        snapshot->evidence = (struct sleep_evidence){0};
+    } else if (result.stuck) {
+        snapshot->problem = arena_printf(arena, STUCK_MESSAGE, result.stuck);
     } else {
+        snapshot->evidence = sleep_evidence_of(&result);
         outcome = add_events(snapshot, link->connection);
     }
     if (outcome != ARRIVED && outcome != REFUSED) {

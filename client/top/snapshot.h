@@ -1,7 +1,7 @@
 /* All that one frame shows, as the daemon gave it at one moment. */
 #pragma once
 
-#include "client/connection/sleep_evidence.h"
+#include "client/connection/query.h"
 #include "protocol/event.h"
 
 struct event_line {

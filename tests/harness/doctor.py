@@ -55,14 +55,15 @@ def run_fix(daemon, command, shell="sh", env=None):
 @contextlib.contextmanager
 def patched_answers(daemon, **changes):
     """
-    A socket that answers as the daemon does, but with members of each method's result changed.
+    A socket that answers as the daemon does, but with members of the parts of a query changed.
     It stands for what a fake machine cannot hold: another system, or files outside /sys and /dev.
     """
     class Relay(socketserver.StreamRequestHandler):
         def handle(self):
             for call in map(json.loads, self.rfile):
                 result = daemon.call(call["method"], **call.get("params", {}))
-                result.update(changes.get(call["method"], {}))
+                for part in changes.keys() & result.keys():
+                    result[part].update(changes[part])
                 reply = {"jsonrpc": "2.0", "id": call["id"], "protocol": 2, "result": result}
                 self.wfile.write(json.dumps(reply).encode() + b"\n")
 

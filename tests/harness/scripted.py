@@ -132,6 +132,9 @@ class ScriptedDaemon:
                     send(item if isinstance(item, bytes) else {"method": "event", "params": item})
 
     def _answer(self, method, params):
+        if method == "query":
+            return {"state": self.state, **{part: self.results[part] for part in params["parts"]
+                                            if part in ("who", "sleep_facts", "status")}}
         if method != "history":
             return self.results[method]
         since = max(params.get("since", 0), self.dropped)
