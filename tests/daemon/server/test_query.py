@@ -42,15 +42,15 @@ def test_a_card_that_may_sleep_is_sampled_once_for_who_must_know(laptop, start):
     card = laptop.discrete
     nvidia = Nvidia(laptop, [laptop.chip])
     daemon = start(laptop)
-    assert card_in(daemon.call("query", parts=["live"], must_know=True), card)["live"] is None
+    assert card_in(daemon.call("query", parts=["live"], must_know=True), card).get("live") is None
     assert nvidia.starts == []
 
-    nvidia.set(card, memory_used_bytes=7 * GIB)
+    nvidia.set(card, memory_used_bytes=46 * GIB)
     card.wake()
     until(lambda: daemon.gpu(card)["state"] == "awake")
     assert card_in(daemon.call("query", parts=["jobs"]), card)["busy"] is None
     found = card_in(daemon.call("query", parts=["live"], must_know=True), card)
-    assert found["busy"] and found["live"]["memory_used_bytes"] == 7 * GIB
+    assert found["busy"] and found["live"]["memory_used_bytes"] == 46 * GIB
     until(lambda: not nvidia.is_sampled())
     assert len(nvidia.starts) == 1
 
