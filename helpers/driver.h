@@ -21,14 +21,14 @@ extern const struct error_text {
 } driver_errors[];
 
 /*
- * Adds the devices of `library`, and of no other, to the report. For Vulkan it is a manifest.
- * Failure ends the report.
+ * Adds the devices of `library`, and of no other, to the reply. For Vulkan it is a manifest.
+ * Failure ends the reply.
  */
 void driver_list(struct probe_answer *reply, const char *library);
 
 /*
- * Loads `library`, notes its path and version in the report, and binds the symbols, of which the
- * first must be REQUIRED. Failure ends the report, with `missing_status` if there is no such file.
+ * Loads `library`, notes its path and version in the reply, and binds the symbols, of which the
+ * first must be REQUIRED. Failure ends the reply, with `missing_status` if there is no such file.
  */
 void driver_load(const char *library, const struct symbol *symbols, size_t count,
                  enum runtime_status missing_status);
@@ -39,10 +39,10 @@ void driver_bind(const struct symbol *symbols, size_t count);
 /* A device file that this process may not open, or NULL. It opens none. */
 const char *driver_refused_file(enum driver_family family);
 
-/* Numbers the device and adds it to the report, with an error if nothing is known of it. */
+/* Numbers the device and adds it to the reply, with an error if nothing is known of it. */
 void driver_add_device(struct probe_answer *reply, struct probed_device probed);
 
-/* Ends the report with `code` and its text. driver_require does so unless `code` is 0. */
+/* Ends the reply with `code` and its text. driver_require does so unless `code` is 0. */
 _Noreturn void driver_fail(enum runtime_status status, const char *call, int code);
 void driver_require(const char *call, int code);
 

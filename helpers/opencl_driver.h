@@ -14,7 +14,7 @@
 
 #define OPENCL_DEVICE_LIMIT 256
 
-/* What driver_list found, in the order of the report. */
+/* What driver_list found, in the order of the reply. */
 extern struct opencl_device {
     cl_platform_id platform;
     cl_device_id id;

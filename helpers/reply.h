@@ -1,22 +1,22 @@
-/* How a helper program answers: JSON on REPORT_FD, since drivers write on standard output. */
+/* How a helper program answers: JSON on REPLY_FD, since drivers write on standard output. */
 #pragma once
 
 #include "protocol/probe.h"
 
-extern struct arena reply_arena;            /* for the report's texts and arrays */
-extern struct probe_outcome *reply_outcome; /* the part that every kind of report has */
+extern struct arena reply_arena;            /* for the reply's texts and arrays */
+extern struct probe_outcome *reply_outcome; /* the part that every kind of reply has */
 
 /*
- * Call it first in main, with the struct that report_end will send. Without a REPORT_FD, reports
+ * Call it first in main, with the struct that reply_end will send. Without a REPLY_FD, replies
  * go to standard output, and what drivers print goes to standard error. The process ends if its
  * reader goes away.
  */
 void reply_begin(const struct schema *schema, const void *reply, struct probe_outcome *outcome);
 
-/* Writes the report so far, as one line. */
+/* Writes the reply so far, as one line. */
 void reply_send(void);
 
-/* Sends the report and exits at once: a driver's exit handlers can crash or hang too. */
+/* Sends the reply and exits at once: a driver's exit handlers can crash or hang too. */
 _Noreturn void reply_end(enum runtime_status status);
 PRINTF(2, 3) _Noreturn void reply_error(enum runtime_status status, const char *format, ...);
 

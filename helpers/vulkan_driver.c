@@ -81,7 +81,7 @@ static void load(const char *manifest)
     static const struct symbol driver = {"vk_icdGetInstanceProcAddr", &entry_point, REQUIRED};
 
     driver_load(VULKAN_LOADER, &loader, 1, RUNTIME_ABSENT);
-    *reply_outcome = (struct probe_outcome){0}; /* the report is of the driver */
+    *reply_outcome = (struct probe_outcome){0}; /* the reply is of the driver */
     driver_load(read_library(manifest), &driver, 1, RUNTIME_FAILED);
 }
 

@@ -65,7 +65,7 @@ struct scan {
     enum mode pending_mode;
     bool rocm_in_use;              /* the kernel lists a ROCm process */
     bool ignores_vulkan;           /* this platform does not look for Vulkan's drivers */
-    struct number previous_ago_ms; /* only in a report: when the scan before it began */
+    struct number previous_ago_ms; /* only in a fact: when the scan before it began */
     const struct holders *holders; /* only in a recording of version 1 */
 };
 

@@ -37,29 +37,6 @@ struct gpu_account *account_of(struct core *core, const char *gpu_id)
     return own;
 }
 
-void account_derive(struct core *core)
-{
-    struct state *state = arena_new(&core->arena, struct state);
-    const struct probe_outcome *outcome = &core->account.samples.outcome;
-    *state = *core->state;
-    state->sampler = (struct sampler_outcome){outcome->status, outcome->error};
-    state->gpus = (struct gpus){.known = core->state->gpus.known};
-    array_extend(&core->arena, &state->gpus, core->state->gpus);
-    core->state = state;
-
-    jobs_judge(core);
-    if (!core->cache.scan)
-        return;
-    health_judge(&core->arena, state, core->account.samples.devices, core->cache.scan);
-    array_each (gpu, state->gpus) {
-        struct scanned_gpu *scanned = array_find(core->cache.scan->gpus, id, gpu->id);
-        gpu->may_sleep = tristate_of(sleep_is_possible(core, gpu));
-        if (scanned)
-            scanned->may_sleep = gpu->may_sleep == YES;
-        jobs_count(core, gpu);
-    }
-}
-
 /* A failure, or its end, may change the active GPU and the mode. */
 static struct events follow_failures(struct core *core)
 {
@@ -94,7 +71,7 @@ void account_follow(struct core *core, const struct state *before, struct events
     struct events consequences = follow_failures(core);
     jobs_judge(core);
     jobs_note_figures(core);
-    account_derive(core);
+    core_derive_jobs(core);
 
     health_announce(&core->arena, events, before, core->state);
     array_extend(&core->arena, events, consequences);

@@ -67,9 +67,6 @@ void account_move(struct arena *arena, struct account *account);
 /* Finds or adds it. Pointers to the others are then no longer valid. */
 struct gpu_account *account_of(struct core *core, const char *gpu_id);
 
-/* Replaces the State with a copy that has jobs and health as they are known now. */
-void account_derive(struct core *core);
-
 /* The last step for every fact. It adds the `health`, `busy` and `idle` events. */
 void account_follow(struct core *core, const struct state *before, struct events *events);
 

@@ -9,6 +9,7 @@ libcore_a_SOURCES = \
 	daemon/core/changes.c \
 	daemon/core/charges.c \
 	daemon/core/core.c daemon/core/core.h \
+	daemon/core/derive.c \
 	daemon/core/export.c daemon/core/export.h \
 	daemon/core/health.c \
 	daemon/core/holders.c \

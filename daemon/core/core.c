@@ -5,17 +5,6 @@
 
 #include <stdlib.h>
 
-void core_derive(struct core *core)
-{
-    core->gpus = inventory_take(&core->arena, &core->cache);
-    health_mark_failures(core->gpus, core->account.samples.devices);
-    struct state *state = state_compose(&core->arena, &core->cache, core->gpus);
-    state->late = core->late;
-    core->state = state;
-    core->cache.active = state->active;
-    account_derive(core);
-}
-
 void core_compact(struct core *core)
 {
     struct arena old = core->arena;

@@ -1,4 +1,4 @@
-/* The only part that decides anything: reports in, State and events out. No I/O and no clock. */
+/* The only part that decides anything: facts in, State and events out. No I/O and no clock. */
 #pragma once
 
 #include "daemon/core/cache.h"
@@ -14,7 +14,7 @@ void core_destroy(struct core *core);
 /* For when `saved` arrives too late for core_create: keeps its benchmark results. */
 void core_recall_measurements(struct core *core, const struct cache *saved);
 
-/* Takes in one report, and adds what changed to `events`, without `stream` and `seq`. */
+/* Takes in one fact, and adds what changed to `events`, without `stream` and `seq`. */
 void core_apply(struct core *core, const struct fact *fact, int64_t now_ms, struct arena *arena,
                 struct events *events);
 
@@ -42,7 +42,7 @@ int64_t core_due_ms(const struct core *core);
 /* Whether the GPU is busy according to the events, which lag behind State by a second. */
 enum tristate core_announced_busy(const struct core *core, const char *gpu_id);
 
-/* The reports that would teach a new core what this one knows. */
+/* The facts that would teach a new core what this one knows. */
 struct facts core_repeat(const struct core *core, struct arena *arena);
 
 const struct cache *core_save(struct core *core);

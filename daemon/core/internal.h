@@ -27,6 +27,9 @@ struct core {
 
 void core_derive(struct core *core);
 
+/* Its last part: replaces the State with a copy that has jobs and health as they are known now. */
+void core_derive_jobs(struct core *core);
+
 /* Ends a change: moves what is still needed to a new arena, and frees the old one. */
 void core_compact(struct core *core);
 

@@ -1,4 +1,4 @@
-/* Applies a probe's report. */
+/* Applies a probe's answer. */
 #include "daemon/core/internal.h"
 
 #include "daemon/core/runtime.h"

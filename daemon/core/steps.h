@@ -1,4 +1,4 @@
-/* The steps between a report and State, in the order in which they run. */
+/* The steps between a fact and State, in the order in which they run. */
 #pragma once
 
 #include "daemon/core/cache.h"
@@ -7,7 +7,7 @@
 
 /* scan.c: reduces a scan to what the core can rely on. */
 
-/* No machine has more GPUs, devices or runtimes than this. The rest of a report is ignored. */
+/* No machine has more GPUs, devices or runtimes than this. The rest of a fact is ignored. */
 #define ITEM_LIMIT 1024
 
 /* Every GPU has its own id in the usual spelling, every runtime has a name, and no holders. */
@@ -41,13 +41,13 @@ enum tristate join_ambiguous(struct known_devices devices, struct known_gpus gpu
 /* The PCI vendor of a device, or NULL. */
 const char *device_vendor_id(const struct device *device);
 
-/* answer.c: updates what is known of a runtime from a probe's report. */
+/* answer.c: updates what is known of a runtime from a probe's answer. */
 
 /* An answer replaces the devices. A crash, a hang or an error changes only the outcome. */
 void answer_take(struct arena *arena, struct known_runtime *runtime,
                  const struct probe_answer *fact, struct known_gpus gpus, int64_t now_ms);
 
-/* The reverse: a report that would give this knowledge. */
+/* The reverse: an answer that would teach this. */
 struct probe_answer answer_repeat(struct arena *arena, const struct known_runtime *runtime);
 
 /* The device that State shows for this GPU and runtime, or NULL. */
@@ -56,7 +56,7 @@ const struct device *answer_device(struct arena *arena, const struct known_runti
 
 /* inventory.c: lists every GPU: those of the scan, and those that only a vendor API can see. */
 
-/* In id order. It also brings the knowledge's `learned` up to date. */
+/* In id order. It also brings the cache's `gpus` up to date. */
 struct known_gpus inventory_take(struct arena *arena, struct cache *cache);
 
 /* measured.c: benchmark results, kept per device and driver. */

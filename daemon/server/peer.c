@@ -8,9 +8,109 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#define CHECKUP_MS 500
 #define GRACE_MS 1000 /* to start reading replies that have passed the limit */
 
 static void on_ready(uv_poll_t *poll, int status, int events);
+static void resume(struct peer *peer);
+static bool check(struct peer *peer);
+static void check_soon(struct server *server);
+
+/* Each peer's share of the server's time and memory */
+
+static bool check_peers(const struct user *user)
+{
+    bool again = false;
+    for (size_t kind = 0; kind < COUNT(user->peers); kind++)
+        list_each (link, &user->peers[kind].list)
+            again |= check(CONTAINER(link, struct peer, link));
+    return again;
+}
+
+static void on_checkup(uv_timer_t *timer)
+{
+    struct server *server = timer->data;
+    bool again = false;
+    list_each (link, &server->users)
+        again |= check_peers(CONTAINER(link, struct user, link));
+    if (again)
+        check_soon(server);
+}
+
+static void check_soon(struct server *server)
+{
+    if (!uv_is_active((uv_handle_t *)&server->checkup))
+        uv_timer_start(&server->checkup, on_checkup, CHECKUP_MS, 0);
+}
+
+/* Between two rounds, the loop attends to everything else. */
+static void on_round(uv_idle_t *round)
+{
+    struct server *server = round->data;
+    uv_idle_stop(round);
+    list_each (link, &server->users) {
+        struct user *user = CONTAINER(link, struct user, link);
+        user->busy_ns = 0;
+        while (!list_is_empty(&user->backlog) && !user_must_yield(user) && !user->shedding)
+            resume(CONTAINER(user->backlog.next, struct peer, backlog_link));
+        if (!list_is_empty(&user->backlog))
+            uv_idle_start(round, on_round);
+    }
+}
+
+static void charge(struct server *server, struct user *user, uint64_t busy_ns)
+{
+    user->busy_ns += busy_ns;
+    if (user_must_yield(user))
+        uv_idle_start(&server->round, on_round);
+}
+
+static void close_peers_holding(struct user *user, size_t bytes)
+{
+    for (size_t kind = 0; kind < COUNT(user->peers); kind++)
+        list_each (link, &user->peers[kind].list)
+            if (CONTAINER(link, struct peer, link)->accounted >= bytes) {
+                user->shedding = true;
+                peer_close(CONTAINER(link, struct peer, link));
+            }
+}
+
+static void set_accounted(struct server *server, struct peer *peer, size_t buffered)
+{
+    server->buffered += buffered - peer->accounted;
+    peer->user->buffered += buffered - peer->accounted;
+    peer->accounted = buffered;
+}
+
+static void account(struct server *server, struct peer *peer, size_t buffered)
+{
+    set_accounted(server, peer, buffered);
+    for (size_t bytes = BUFFERED_LIMIT; server->buffered > BUFFERED_LIMIT; bytes /= 2)
+        close_peers_holding(users_largest(&server->users, user_buffered), bytes);
+}
+
+static void admit(struct server *server, struct peer *peer)
+{
+    list_append(&peer->user->peers[peer->lasting].list, &peer->link);
+    peer->user->peers[peer->lasting].count++;
+    server->peer_count++;
+}
+
+static void forget(struct server *server, struct peer *peer)
+{
+    list_remove(&peer->link);
+    peer->user->peers[peer->lasting].count--;
+    server->peer_count--;
+    set_accounted(server, peer, 0);
+}
+
+void peers_close_all(struct server *server)
+{
+    list_each (link, &server->users)
+        close_peers_holding(CONTAINER(link, struct user, link), 0);
+}
+
+/* One connection */
 
 static void cancel(struct list *link)
 {
@@ -39,7 +139,7 @@ void peer_close(struct peer *peer)
     peer->closed = true;
     buffer_free(&peer->out);
     list_remove(&peer->backlog_link);
-    server_forget(peer->server, peer);
+    forget(peer->server, peer);
     uv_close((uv_handle_t *)&peer->poll, on_closed);
     close(peer->fd);
 }
@@ -89,8 +189,8 @@ static void settle(struct peer *peer)
         uv_poll_start(&peer->poll, events, on_ready);
     peer->polled_events = events;
     if (peer->ended || is_backed_up(peer))
-        server_check_soon(peer->server);
-    server_account(peer->server, peer, peer->in.capacity + peer->out.capacity + peer->withheld);
+        check_soon(peer->server);
+    account(peer->server, peer, peer->in.capacity + peer->out.capacity + peer->withheld);
 }
 
 /* Hands over one line, or refuses one. False if there is none. */
@@ -125,7 +225,7 @@ static bool serve_one(struct peer *peer)
     if (!user_must_yield(user)) {
         uint64_t began_ns = uv_hrtime();
         bool served = take_request(peer);
-        server_charge(peer->server, user, uv_hrtime() - began_ns);
+        charge(peer->server, user, uv_hrtime() - began_ns);
         if (!served || list_is_empty(&user->backlog))
             return served;
     }
@@ -185,17 +285,19 @@ static void on_ready(uv_poll_t *poll, int status, int events)
             hold->drained(hold);
     }
     if (peer->ended)
-        peer_check(peer);
+        check(peer);
     settle(peer);
 }
 
-void peer_resume(struct peer *peer)
+/* Takes it out of its user's backlog, and serves its next requests. */
+static void resume(struct peer *peer)
 {
     list_remove(&peer->backlog_link);
     on_ready(&peer->poll, 0, 0);
 }
 
-bool peer_check(struct peer *peer)
+/* Closes a peer that has gone or stalled without a sign. Returns whether to ask again later. */
+static bool check(struct peer *peer)
 {
     /* Reading cannot tell a peer that has stopped sending from one that is gone. Sending can. */
     if (peer->ended && !peer->closed)
@@ -217,7 +319,7 @@ void peer_create(struct server *server, int fd, uid_t uid)
     list_init(&peer->holds);
     uv_poll_init_socket(server->loop, &peer->poll, fd);
     peer->poll.data = peer;
-    server_admit(server, peer);
+    admit(server, peer);
     /* Its request is most often here already. */
     on_ready(&peer->poll, 0, UV_READABLE);
 }
@@ -260,7 +362,7 @@ void peer_hold_lasting(struct peer *peer, struct hold *hold)
     peer_hold(peer, hold);
     if (peer->closed)
         return;
-    server_forget(peer->server, peer);
+    forget(peer->server, peer);
     peer->lasting = true;
-    server_admit(peer->server, peer);
+    admit(peer->server, peer);
 }

@@ -34,12 +34,7 @@ struct peer {
 
 void peer_create(struct server *server, int fd, uid_t uid);
 void peer_close(struct peer *peer);
-
-/* Takes it out of its user's backlog, and serves its next requests. */
-void peer_resume(struct peer *peer);
-
-/* Closes a peer that has gone or stalled without a sign. Returns whether to ask again later. */
-bool peer_check(struct peer *peer);
+void peers_close_all(struct server *server);
 
 /* Sends what was asked for. A peer that lets it pile up is served no further for the time being. */
 void peer_reply(struct peer *peer, const char *bytes, size_t length);

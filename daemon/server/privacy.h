@@ -13,7 +13,7 @@ bool privacy_redact_event(struct arena *arena, struct event *event, uid_t uid);
 struct holders *privacy_redact_holders(struct arena *arena, const struct holders *holders,
                                        uid_t uid);
 
-/* The same for a report, in which their opens become those of an unidentified program. */
+/* The same for an update, in which their opens become those of an unidentified program. */
 struct holder_update privacy_redact_update(struct arena *arena, const struct holder_update *fact,
                                            uid_t uid);
 

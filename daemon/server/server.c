@@ -13,7 +13,7 @@
 #define DESCRIPTORS_WANTED 40960 /* halves to 10240, the most that macOS grants */
 #define DESCRIPTORS_RESERVED 64  /* for scans, probes and the journal */
 #define ACCEPTS_PER_TURN 64
-#define CHECKUP_MS 500
+#define PAUSE_MS 500
 
 struct acceptor {
     uv_poll_t poll;
@@ -66,10 +66,15 @@ static void add_client(struct server *server, int fd)
     peer_create(server, fd, uid);
 }
 
+static void on_pause_over(uv_timer_t *timer)
+{
+    server_let_in(timer->data);
+}
+
 static void pause_accepting(struct server *server)
 {
     uv_poll_stop(&server->acceptor->poll);
-    server_check_soon(server);
+    uv_timer_start(&server->pause, on_pause_over, PAUSE_MS, 0);
 }
 
 /* Readiness is checked for each client, since the machine may have slept after the last one. */
@@ -110,93 +115,6 @@ void server_let_in(struct server *server)
     accept_some(server, false);
 }
 
-static bool check_peers(const struct user *user)
-{
-    bool again = false;
-    for (size_t kind = 0; kind < COUNT(user->peers); kind++)
-        list_each (link, &user->peers[kind].list)
-            again |= peer_check(CONTAINER(link, struct peer, link));
-    return again;
-}
-
-static void on_checkup(uv_timer_t *timer)
-{
-    struct server *server = timer->data;
-    bool again = false;
-    list_each (link, &server->users)
-        again |= check_peers(CONTAINER(link, struct user, link));
-    server_let_in(server);
-    if (again)
-        server_check_soon(server);
-}
-
-void server_check_soon(struct server *server)
-{
-    if (!uv_is_active((uv_handle_t *)&server->checkup))
-        uv_timer_start(&server->checkup, on_checkup, CHECKUP_MS, 0);
-}
-
-/* Between two rounds, the loop attends to everything else. */
-static void on_round(uv_idle_t *round)
-{
-    struct server *server = round->data;
-    uv_idle_stop(round);
-    list_each (link, &server->users) {
-        struct user *user = CONTAINER(link, struct user, link);
-        user->busy_ns = 0;
-        while (!list_is_empty(&user->backlog) && !user_must_yield(user) && !user->shedding)
-            peer_resume(CONTAINER(user->backlog.next, struct peer, backlog_link));
-        if (!list_is_empty(&user->backlog))
-            uv_idle_start(round, on_round);
-    }
-}
-
-void server_charge(struct server *server, struct user *user, uint64_t busy_ns)
-{
-    user->busy_ns += busy_ns;
-    if (user_must_yield(user))
-        uv_idle_start(&server->round, on_round);
-}
-
-static void close_peers_holding(struct user *user, size_t bytes)
-{
-    for (size_t kind = 0; kind < COUNT(user->peers); kind++)
-        list_each (link, &user->peers[kind].list)
-            if (CONTAINER(link, struct peer, link)->accounted >= bytes) {
-                user->shedding = true;
-                peer_close(CONTAINER(link, struct peer, link));
-            }
-}
-
-static void set_accounted(struct server *server, struct peer *peer, size_t buffered)
-{
-    server->buffered += buffered - peer->accounted;
-    peer->user->buffered += buffered - peer->accounted;
-    peer->accounted = buffered;
-}
-
-void server_account(struct server *server, struct peer *peer, size_t buffered)
-{
-    set_accounted(server, peer, buffered);
-    for (size_t bytes = BUFFERED_LIMIT; server->buffered > BUFFERED_LIMIT; bytes /= 2)
-        close_peers_holding(users_largest(&server->users, user_buffered), bytes);
-}
-
-void server_admit(struct server *server, struct peer *peer)
-{
-    list_append(&peer->user->peers[peer->lasting].list, &peer->link);
-    peer->user->peers[peer->lasting].count++;
-    server->peer_count++;
-}
-
-void server_forget(struct server *server, struct peer *peer)
-{
-    list_remove(&peer->link);
-    peer->user->peers[peer->lasting].count--;
-    server->peer_count--;
-    set_accounted(server, peer, 0);
-}
-
 void server_start(struct server *server, uv_loop_t *loop)
 {
     size_t descriptors = raise_descriptor_limit();
@@ -207,7 +125,8 @@ void server_start(struct server *server, uv_loop_t *loop)
     list_init(&server->users);
     uv_idle_init(loop, &server->round);
     uv_timer_init(loop, &server->checkup);
-    server->checkup.data = server->round.data = server;
+    uv_timer_init(loop, &server->pause);
+    server->pause.data = server->checkup.data = server->round.data = server;
 }
 
 static void free_acceptor(uv_handle_t *poll)
@@ -232,8 +151,8 @@ void server_listen(struct server *server, int fd)
 void server_stop(struct server *server)
 {
     server_listen(server, -1);
-    list_each (link, &server->users)
-        close_peers_holding(CONTAINER(link, struct user, link), 0);
+    peers_close_all(server);
+    uv_close((uv_handle_t *)&server->pause, NULL);
     uv_close((uv_handle_t *)&server->round, NULL);
     uv_close((uv_handle_t *)&server->checkup, NULL);
 }

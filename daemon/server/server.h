@@ -17,6 +17,7 @@ struct server {
 
     uv_loop_t *loop;
     struct acceptor *acceptor;
+    uv_timer_t pause;   /* runs only while new clients are kept waiting */
     uv_timer_t checkup; /* runs only while a peer needs checking on */
     uv_idle_t round;    /* runs only while a user has had their share of the loop's time */
     struct list users;
@@ -39,10 +40,3 @@ size_t server_peer_count(const struct server *server);
 
 /* Root and the daemon's own user. */
 bool server_trusts(uid_t uid);
-
-/* For peer.c. */
-void server_admit(struct server *server, struct peer *peer);
-void server_forget(struct server *server, struct peer *peer);
-void server_account(struct server *server, struct peer *peer, size_t buffered);
-void server_charge(struct server *server, struct user *user, uint64_t busy_ns);
-void server_check_soon(struct server *server);

@@ -7,7 +7,7 @@
 #include <uv.h>
 
 struct replay {
-    /* Called with the reports that are due. */
+    /* Called with the facts that are due. */
     void (*played)(void *context, struct facts facts);
     void *context;
 

@@ -1,6 +1,6 @@
 /*
  * What the benchmark asks of an API. bench-cuda and bench-opencl are main.c linked with one
- * implementation each. Any failure ends the report.
+ * implementation each. Any failure ends the reply.
  *
  * There are three buffers of one size: `host`, page-locked, and `first` and `second` on the device.
  */

@@ -3,7 +3,7 @@
 
 #include "helpers/bench/device.h"
 
-/* Takes about `seconds`, and sends the report before each step. A wrong result ends the report. */
+/* Takes about `seconds`, and sends the reply before each step. A wrong result ends the reply. */
 void figures_measure(struct bench_progress *reply, struct capacity device, double seconds);
 
 struct work {

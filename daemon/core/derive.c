@@ -1,0 +1,37 @@
+/* Derives State from all that the core knows. */
+#include "daemon/core/internal.h"
+#include "daemon/core/steps.h"
+
+void core_derive(struct core *core)
+{
+    core->gpus = inventory_take(&core->arena, &core->cache);
+    health_mark_failures(core->gpus, core->account.samples.devices);
+    struct state *state = state_compose(&core->arena, &core->cache, core->gpus);
+    state->late = core->late;
+    core->state = state;
+    core->cache.active = state->active;
+    core_derive_jobs(core);
+}
+
+void core_derive_jobs(struct core *core)
+{
+    struct state *state = arena_new(&core->arena, struct state);
+    const struct probe_outcome *outcome = &core->account.samples.outcome;
+    *state = *core->state;
+    state->sampler = (struct sampler_outcome){outcome->status, outcome->error};
+    state->gpus = (struct gpus){.known = core->state->gpus.known};
+    array_extend(&core->arena, &state->gpus, core->state->gpus);
+    core->state = state;
+
+    jobs_judge(core);
+    if (!core->cache.scan)
+        return;
+    health_judge(&core->arena, state, core->account.samples.devices, core->cache.scan);
+    array_each (gpu, state->gpus) {
+        struct scanned_gpu *scanned = array_find(core->cache.scan->gpus, id, gpu->id);
+        gpu->may_sleep = tristate_of(sleep_is_possible(core, gpu));
+        if (scanned)
+            scanned->may_sleep = gpu->may_sleep == YES;
+        jobs_count(core, gpu);
+    }
+}
