@@ -1,7 +1,7 @@
 /* How each GPU spent a period of time: the result of `timeline`. docs/cli.md has the members. */
 #pragma once
 
-#include "protocol/schema.h"
+#include "protocol/charge.h"
 
 #define SLICE_LIMIT 4096
 

@@ -87,11 +87,41 @@ static void print_wakes(const struct timeline_row *row)
     print_sentence(&text);
 }
 
+/* A name that is a reason's code, in words. */
+static const char *cause_words(const char *name)
+{
+    static const char *const words[REASON_UNKNOWN + 1] = {
+        [REASON_MUX] = "the mux",
+        [REASON_DISPLAY] = "a display",
+        [REASON_PROCESS] = "other programs",
+        [REASON_POLLING] = "other programs' polling",
+        [REASON_SERVICE] = "a service",
+        [REASON_SIBLING] = "its audio or USB function",
+        [REASON_SETTING] = "a power setting",
+        [REASON_NO_DRIVER] = "the lack of a driver",
+        [REASON_UNSUPPORTED] = "the lack of power management",
+        [REASON_SETTLING] = "other programs",
+        [REASON_UNKNOWN] = "unknown causes",
+    };
+    const char *found = words[KEYWORD_FIND(reason_code, name)];
+    return found ? found : name;
+}
+
+/* Of a GPU that never slept, only a program or a display is worth a line. */
+static bool has_keepers_to_show(const struct timeline_row *row)
+{
+    array_each (keeper, row->kept_awake_by)
+        if (row->awake_ms < row->observed_ms || !KEYWORD_FIND(reason_code, keeper->name))
+            return true;
+    return false;
+}
+
 static void print_keepers(struct blames keepers)
 {
     struct buffer text = {0};
     for (size_t i = 0; i < keepers.count && i < KEEPERS_SHOWN; i++)
-        buffer_printf(&text, "%s %s (%s)", i ? "," : "Kept awake by", keepers.items[i].name,
+        buffer_printf(&text, "%s %s (%s)", i ? "," : "Kept awake by",
+                      cause_words(keepers.items[i].name),
                       human_duration(keepers.items[i].amount).text);
     if (keepers.count > KEEPERS_SHOWN)
         buffer_printf(&text, " and %zu more", keepers.count - KEEPERS_SHOWN);
@@ -115,7 +145,7 @@ static void print_account(const struct timeline_row *row)
 {
     if (row->active_ms == row->observed_ms && !row->battery_watts_asleep.known)
         return;
-    if (row->kept_awake_by.count)
+    if (has_keepers_to_show(row))
         print_keepers(row->kept_awake_by);
     if (row->battery_watts_awake.known || row->battery_watts_asleep.known)
         print_drain(row);

@@ -86,7 +86,8 @@ static struct counted_hold *hold_of(struct arena *arena, struct awake_time *awak
                                     const struct holder *holder, bool at_wake)
 {
     array_each (hold, awake->holds)
-        if (hold->time.process.pid == holder->pid)
+        if (hold->time.process.pid == holder->pid &&
+            (!hold->released_at || text_equal(hold->time.process.name, holder->name)))
             return hold;
     struct counted_hold *hold =
         awake->holds.count < HOLD_LIMIT ? array_add(arena, &awake->holds) : make_room(awake->holds);

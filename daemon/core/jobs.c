@@ -8,6 +8,7 @@
 
 #define MUCH_MEMORY_BYTES (1024.0 * MIB)
 #define MUCH_MEMORY_SHARE 0.1
+#define START_MS 7000    /* for which NVML shows the little work of making a Vulkan device */
 #define LOAD_LAG_MS 2000 /* a card's load is a mean, which outlasts the job that made it */
 
 static const struct gpu_sample *sample_of(const struct core *core, const char *gpu_id)
@@ -107,8 +108,9 @@ bool jobs_is_working(const struct core *core, const struct holder *holder)
 {
     const struct gpu *gpu = state_gpu(core->state, holder->gpu);
     double percent = number_or(holder->recent_percent, 0);
+    bool is_starting = holder->draws && holder->since && core->now_ms - holder->since < START_MS;
     return gpu && !holder->role &&
-           (percent > JOB_PERCENT || (percent > 0 && !shows_desktop(core, gpu)));
+           (percent > JOB_PERCENT || (percent > 0 && !is_starting && !shows_desktop(core, gpu)));
 }
 
 /* In a container, a job that matches no process may be one of ours under the host's pid. */

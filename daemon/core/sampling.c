@@ -99,6 +99,8 @@ int64_t sampling_due_ms(const struct core *core, const struct gpu *gpu)
 
 bool sampling_follows_nvml(const struct core *core)
 {
+    if (core->account.table && core->account.table->error)
+        return true; /* no open will be announced */
     array_each (gpu, core->state->gpus) {
         const struct gpu_account *own = account_or_none(core, gpu);
         const struct gpu_sample *sample = array_find(core->account.samples.devices, id, gpu->id);

@@ -58,6 +58,16 @@ STORY(a_process_on_both_lists_is_a_job_only_while_it_works)
     expect_gpu(CARD, "'busy':null");
 }
 
+STORY(making_a_vulkan_device_is_no_job)
+{
+    scan("{" GEFORCE "}");
+    fact(HOLDERS(PROGRAM("7", "viewer", ",'since':'1970-01-01T00:16:40.000Z'"), ""));
+    after(1000, NVML("0", "2e7", "{'pid':7,'computes':true,'draws':true,'recent_percent':2}"));
+    expect_gpu(CARD, "'busy':false");
+    after(7000, NVML("2", "2e7", "{'pid':7,'computes':true,'draws':true,'recent_percent':2}"));
+    expect_gpu(CARD, "'busy':true");
+}
+
 STORY(much_memory_is_a_job_unless_the_card_lights_a_display)
 {
     scan("{" GEFORCE "}");
@@ -212,6 +222,7 @@ int run_account_tests(void)
     const struct CMUnitTest tests[] = {
         TELL(a_process_that_only_computes_is_a_job_whatever_its_name),
         TELL(a_process_on_both_lists_is_a_job_only_while_it_works),
+        TELL(making_a_vulkan_device_is_no_job),
         TELL(much_memory_is_a_job_unless_the_card_lights_a_display),
         TELL(load_that_nobody_owns_is_unknown_and_then_a_job),
         TELL(an_old_sample_does_not_make_a_card_idle),
