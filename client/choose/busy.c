@@ -91,14 +91,6 @@ static const char *check_use(const struct comparison *comparison, struct candida
     return lacks_jobs ? "it is not known whether it has a job" : "its free memory is not known";
 }
 
-/* Where NVML hangs or fails, the daemon keeps the last count, which may be old. */
-static bool is_sample_missing(const struct comparison *comparison, const struct gpu *gpu)
-{
-    bool nvml_fails = status_is_failing(comparison->allocation.state->sampler.status);
-    return gpu->state == STATE_AWAKE &&
-           (comparison->is_unsampled || (nvml_fails && driver_is(gpu->driver, "nvidia")));
-}
-
 /* Whether waiting may tell what is not known now. */
 static bool may_become_known(const struct comparison *comparison, const struct candidate *candidate)
 {
@@ -116,7 +108,8 @@ void comparison_refuse_busy(struct comparison *comparison, const struct claims *
         if (candidate->refusal)
             continue;
         candidate->jobs = count_jobs(candidate);
-        if (is_sample_missing(comparison, candidate->gpu) && number_or(candidate->jobs, 0) == 0)
+        bool may_be_old = comparison->is_unsampled && candidate->gpu->state == STATE_AWAKE;
+        if (may_be_old && number_or(candidate->jobs, 0) == 0)
             candidate->jobs = (struct number){0};
         candidate->claims = count_claims(comparison->allocation.arena, candidate, claims);
         candidate->free_bytes = free_memory(candidate);
