@@ -33,6 +33,18 @@ AS_IF([test "$platform" = linux], [
   # macOS has one ncurses, which handles UTF-8.
   NCURSES_LIBS=-lncurses
 ])
+
+AC_ARG_WITH([gio],
+  [AS_HELP_STRING([--without-gio], [leave out the tray icon, pins and notifications on Linux])])
+have_gio=no
+AS_IF([test "$platform" = linux && test "$with_gio" != no], [
+  PKG_CHECK_MODULES([GIO], [gio-unix-2.0 >= 2.66], [have_gio=yes], [
+    AS_IF([test "$with_gio" = yes], [AC_MSG_ERROR([$GIO_PKG_ERRORS])])
+    AC_MSG_WARN([GIO was not found, so the tray icon, pins and notifications are left out])])])
+# GLib's headers are not written for our warnings.
+GIO_CFLAGS=$(echo " $GIO_CFLAGS" | $SED 's/ -I/ -isystem/g')
+AM_CONDITIONAL([HAVE_GIO], [test "$have_gio" = yes])
+
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 

@@ -12,6 +12,7 @@ include client/bench/build.mk
 include client/choose/build.mk
 include client/commands/build.mk
 include client/connection/build.mk
+include client/desktop/build.mk
 include client/doctor/build.mk
 include client/environment/build.mk
 include client/events/build.mk

@@ -11,5 +11,6 @@ EXTRA_DIST += \
 
 # For clang-tidy and clangd. LINT_CPPFLAGS adds what only some programs are built with.
 compile_flags.txt: Makefile config.h $(BUILT_SOURCES)
-	$(AM_V_GEN)printf '%s\n' -std=c11 $(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(LINT_CPPFLAGS) >$@
+	$(AM_V_GEN)printf '%s\n' -std=c11 $(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(GIO_CFLAGS) \
+		$(LINT_CPPFLAGS) >$@
 CLEANFILES += compile_flags.txt

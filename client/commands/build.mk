@@ -5,6 +5,7 @@ libclient_a_SOURCES += \
 	client/commands/attempt.c client/commands/attempt.h \
 	client/commands/bench.c \
 	client/commands/choice.c client/commands/choice.h \
+	client/commands/desktop.c client/commands/desktop.h \
 	client/commands/doctor.c \
 	client/commands/env.c \
 	client/commands/history.c \

@@ -52,7 +52,8 @@ static bool is_lent(const char *path)
 {
     /* Shells and real drivers need the host's software, but neither its settings nor its GPUs. */
     const char *program = program_invocation_short_name;
-    if (!starts_with(program, "whichgpu") && strcmp(program, "top") != 0)
+    if (!starts_with(program, "whichgpu") && strcmp(program, "top") != 0 &&
+        strcmp(program, "desktop") != 0)
         return !starts_with(path, "/etc/") && !starts_with(path, "/dev/nvidia") &&
                !starts_with(path, "/proc/driver/");
     char pattern[PATH_MAX];
