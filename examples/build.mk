@@ -6,7 +6,7 @@ examplesdir = $(docdir)/examples
 dist_examples_DATA = examples/balance.c examples/subscribe.py
 
 recipesdir = $(docdir)/examples/recipes
-dist_recipes_DATA = examples/recipes/firefox-integrated.desktop examples/recipes/flatpak-on-gpu.sh \
+dist_recipes_DATA = examples/recipes/firefox-integrated.desktop \
 	examples/recipes/prompt.sh examples/recipes/tmux.conf \
 	examples/recipes/waybar.css examples/recipes/waybar.jsonc
 dist_recipes_SCRIPTS = examples/recipes/whichgpu.5s.sh

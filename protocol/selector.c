@@ -87,6 +87,12 @@ static bool by_kind(const struct gpu *gpu, const char *text)
            (gpu->kind < COUNT(short_names) && is_word(short_names[gpu->kind], text));
 }
 
+/* Tried only if no GPU is discrete. */
+static bool by_being_external(const struct gpu *gpu, const char *text)
+{
+    return gpu->kind == KIND_EXTERNAL && by_kind(&(struct gpu){.kind = KIND_DISCRETE}, text);
+}
+
 static bool by_vendor(const struct gpu *gpu, const char *text)
 {
     return is_word(gpu->vendor, text);
@@ -154,7 +160,8 @@ bool selector_needs_probes(const char *selector)
 struct gpus selector_match(struct arena *arena, struct gpus gpus, const char *selector)
 {
     static bool (*const rules[])(const struct gpu *gpu, const char *text) = {
-        by_id, by_cuda, by_role, by_kind, by_vendor, by_name, by_loose_name, by_raw_name,
+        by_id,     by_cuda, by_role,       by_kind,     by_being_external,
+        by_vendor, by_name, by_loose_name, by_raw_name,
     };
     struct gpus matches = {.known = true};
     const char *text = text_trim(arena_text(arena, selector));

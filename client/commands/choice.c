@@ -236,6 +236,7 @@ struct variables choice_variables(const struct arguments *arguments, const struc
         array_extend(choice->arena, &devices, chosen->parts);
     struct environment_options options = {.only = flag_given(arguments, "--only"),
                                           .by_index = flag_given(arguments, "--index"),
+                                          .command = arguments->operands,
                                           .for_vulkan = choice->comparison.needs.api == API_VULKAN};
     struct environment environment =
         environment_for(&choice->comparison.allocation, devices, options);

@@ -25,8 +25,12 @@ static void print_as_json(struct variables changes)
 
 static int env(const struct arguments *arguments)
 {
+    struct variables undone = only_undo(arguments->arena);
     struct choice choice = choice_make(arguments, TO_ADVISE);
     struct variables changes = choice_variables(arguments, &choice);
+    array_each (change, undone)
+        if (!array_find(changes, name, change->name))
+            *array_add(arguments->arena, &changes) = *change;
     if (arguments->json)
         print_as_json(changes);
     else

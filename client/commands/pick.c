@@ -4,6 +4,7 @@
 static int pick(const struct arguments *arguments)
 {
     const char *template = flag_format(arguments, &gpu_schema);
+    only_undo(arguments->arena);
     struct choice choice = choice_make(arguments, TO_ADVISE);
     cJSON *gpus = cJSON_CreateArray();
     array_each (chosen, choice.chosen) {

@@ -5,4 +5,6 @@ libclient_a_SOURCES += \
 	client/environment/graphics.c \
 	client/environment/loaders.c \
 	client/environment/only.c \
-	client/environment/steps.c client/environment/steps.h
+	client/environment/sandbox.c client/environment/sandbox.h \
+	client/environment/steps.c client/environment/steps.h \
+	client/environment/undo.c

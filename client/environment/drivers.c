@@ -12,7 +12,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define MANIFEST_LIMIT (64 * KIB)
+#define SMALL_FILE_LIMIT (64 * KIB)
 
 /* libglvnd's folders, the last of them on NixOS. */
 static const char *const egl_folders[] = {"/etc/glvnd/egl_vendor.d",
@@ -46,13 +46,14 @@ static bool add_files(struct arena *arena, struct texts *files, const char *fold
     return true;
 }
 
-/* Opening a pipe would never end. */
-static char *read_manifest(struct arena *arena, const char *path)
+char *small_file_read(struct arena *arena, const char *path)
 {
     struct buffer contents = {0};
     struct stat status;
-    if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
-        file_read(path, MANIFEST_LIMIT, &contents);
+    /* Opening a pipe would never end. */
+    if (stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+        (size_t)status.st_size <= SMALL_FILE_LIMIT)
+        file_read(path, SMALL_FILE_LIMIT, &contents);
     return arena_adopt(arena, buffer_finish(&contents));
 }
 
@@ -70,7 +71,7 @@ struct loader_drivers drivers_of_egl(const struct environment *environment)
 
     struct loader_drivers drivers = {0};
     array_each (file, files) {
-        cJSON *json = cJSON_Parse(read_manifest(arena, *file));
+        cJSON *json = cJSON_Parse(small_file_read(arena, *file));
         const char *library = json_string(json_get(json, "ICD"), "library_path");
         *array_add(arena, &drivers) =
             (struct loader_driver){.manifest = *file, .library = arena_text(arena, library)};
@@ -108,7 +109,7 @@ struct loader_drivers drivers_of_opencl_vendors(const struct environment *enviro
     else if (!is_folder && text_contains(file_name(vendors), ".so"))
         *array_add(arena, &drivers) = describe(environment, API_OPENCL, NULL, vendors);
     array_each (file, files) {
-        char *text = read_manifest(arena, *file);
+        char *text = small_file_read(arena, *file);
         text[strcspn(text, "\n")] = '\0';
         *array_add(arena, &drivers) = describe(environment, API_OPENCL, *file, text_trim(text));
     }
@@ -135,7 +136,7 @@ struct vulkan_manifests vulkan_manifests_read(struct arena *arena, struct texts 
     struct vulkan_manifests manifests = {.known = true};
     array_each (file, files)
         *array_add(arena, &manifests) =
-            vulkan_manifest_parse(arena, *file, read_manifest(arena, *file));
+            vulkan_manifest_parse(arena, *file, small_file_read(arena, *file));
     array_remove_if(manifest, manifests, !manifest->library);
     return manifests;
 }
@@ -157,6 +158,11 @@ static bool is_called(const struct loader_driver *driver, const char *word)
            text_contains(file_name(driver->library), word);
 }
 
+static const struct api_driver *known_driver(const struct loader_driver *driver)
+{
+    return api_driver_find(driver->api, file_name(driver->manifest), driver->library);
+}
+
 bool driver_may_serve(const struct loader_driver *driver, const struct gpu *gpu)
 {
     const struct runtime *runtime = driver->runtime;
@@ -168,12 +174,22 @@ bool driver_may_serve(const struct loader_driver *driver, const struct gpu *gpu)
     if (!driver->api)
         return !is_called(driver, "nvidia") || text_equal(gpu->vendor_id, VENDOR_NVIDIA);
 
-    const struct api_driver *known =
-        api_driver_find(driver->api, file_name(driver->manifest), driver->library);
+    const struct api_driver *known = known_driver(driver);
     bool has_answered = runtime && runtime->status == RUNTIME_OK;
     if (!known || (has_answered && runtime->devices.count))
         return !has_answered;
     if (known->vendor_id && gpu->vendor_id)
         return text_equal(known->vendor_id, gpu->vendor_id);
     return api_driver_serves(known, gpu->vendor_id, gpu->device_id, driver_name(gpu->driver));
+}
+
+bool driver_is_only_for_others(const struct loader_driver *driver, struct gpus gpus)
+{
+    const struct api_driver *known = known_driver(driver);
+    if (!known || known->software)
+        return false;
+    array_each (gpu, gpus)
+        if (api_driver_serves(known, gpu->vendor_id, gpu->device_id, driver_name(gpu->driver)))
+            return false;
+    return true;
 }

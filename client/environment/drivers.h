@@ -24,4 +24,10 @@ struct vulkan_manifests vulkan_manifests_read(struct arena *arena, struct texts 
 /* Whether it may offer or open this GPU. A driver of which nothing is known may open any. */
 bool driver_may_serve(const struct loader_driver *driver, const struct gpu *gpu);
 
+/* Whether it is known by name to be for hardware, and for none of these GPUs. */
+bool driver_is_only_for_others(const struct loader_driver *driver, struct gpus gpus);
+
+/* A manifest or a script. It is empty if it cannot be read, or is too large for one. */
+NEVER_NULL char *small_file_read(struct arena *arena, const char *path);
+
 const char *file_name(const char *path);

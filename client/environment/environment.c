@@ -1,5 +1,7 @@
 #include "client/environment/steps.h"
 
+#include <stdlib.h>
+
 static bool sets_any(struct variables changes)
 {
     array_each (change, changes)
@@ -30,4 +32,12 @@ struct environment environment_for(const struct allocation *caller, struct logic
                          "no variable sends a program to %s; the system chooses its GPU",
                          environment.chosen.items[0].name);
     return environment;
+}
+
+bool variables_apply(struct variables changes)
+{
+    array_each (change, changes)
+        if (change->value ? setenv(change->name, change->value, 1) : unsetenv(change->name))
+            return false;
+    return true;
 }

@@ -3,16 +3,20 @@
  * devices would come too late: a driver opens its GPUs, and so wakes them, in order to list them.
  */
 #include "base/files.h"
+#include "base/json.h"
 #include "client/environment/drivers.h"
 #include "client/environment/steps.h"
 #include "protocol/vendors.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#define EGL_FILES "__EGL_VENDOR_LIBRARY_FILENAMES"
 
 /* Patterns also cover the manifests that the daemon cannot see, such as a Flatpak's. */
 static const struct {
@@ -30,9 +34,12 @@ static bool serves_any(const struct loader_driver *driver, struct gpus gpus)
     return false;
 }
 
+/* Some drivers open every render node, even where no GPU is theirs. */
 static bool is_unwanted(const struct environment *environment, const struct loader_driver *driver)
 {
-    return serves_any(driver, environment->others) && !serves_any(driver, environment->chosen);
+    return !serves_any(driver, environment->chosen) &&
+           (serves_any(driver, environment->others) ||
+            driver_is_only_for_others(driver, environment->chosen));
 }
 
 static void note_leaks(struct environment *environment, const struct loader_driver *driver,
@@ -93,15 +100,72 @@ void vulkan_hide_others(struct environment *environment)
     environment_set(environment, "VK_LOADER_DRIVERS_SELECT", NULL);
 }
 
+/*
+ * A snap can read its own folder in the user's home. This puts manifests there that name each
+ * library without a path, so that the snap's own copy is loaded. False if it has no folder yet.
+ */
+static bool add_snap_manifests(const struct environment *environment, struct texts *files,
+                               struct loader_drivers drivers, const char *snap)
+{
+    struct arena *arena = environment->arena;
+    const char *home = environment_get(environment, "HOME");
+    if (!snap || !text_starts_with(home, "/"))
+        return false;
+    size_t before = files->count;
+    array_each (driver, drivers) {
+        if (!driver->library)
+            continue;
+        const char *library = file_name(driver->library);
+        const char *path =
+            arena_printf(arena, "%s/snap/%s/common/.whichgpu-%s.json", home, snap, library);
+        cJSON *manifest = cJSON_CreateObject();
+        json_set_string(manifest, "file_format_version", "1.0.0");
+        json_set_string(json_set(manifest, "ICD", cJSON_CreateObject()), "library_path", library);
+        const char *text = arena_adopt(arena, cJSON_PrintUnformatted(manifest));
+        cJSON_Delete(manifest);
+        if (!text_equal(small_file_read(arena, path), text) && !file_replace(path, text))
+            return false;
+        *array_add(arena, files) = path;
+    }
+    return files->count > before;
+}
+
+/* Any program may start one, as when it opens a link in Ubuntu's Firefox. */
+static void add_manifests_of_every_snap(const struct environment *environment, struct texts *files,
+                                        struct loader_drivers drivers)
+{
+    const char *home = environment_get(environment, "HOME");
+    DIR *snaps = home ? opendir(arena_printf(environment->arena, "%s/snap", home)) : NULL;
+    if (!snaps)
+        return;
+    for (const struct dirent *snap; (snap = readdir(snaps));)
+        if (*snap->d_name != '.')
+            add_snap_manifests(environment, files, drivers, snap->d_name);
+    closedir(snaps);
+}
+
+/* libEGL passes over a listed file that is missing, and if all are, it has no driver at all. */
 void egl_hide_others(struct environment *environment)
 {
-    struct loader_drivers drivers = drivers_of_egl(environment);
-    struct texts files = {0};
+    struct loader_drivers all = drivers_of_egl(environment);
+    struct loader_drivers drivers = {0};
+    array_extend(environment->arena, &drivers, all);
     if (!drop_unwanted(environment, &drivers, "EGL"))
         return;
+    struct texts files = {0};
     array_each (driver, drivers)
         *array_add(environment->arena, &files) = driver->manifest;
-    environment_set_list(environment, "__EGL_VENDOR_LIBRARY_FILENAMES", files, ":");
+
+    struct sandbox sandbox = environment->sandbox;
+    if (!sandbox.kind) {
+        add_manifests_of_every_snap(environment, &files, drivers);
+    } else if (!add_snap_manifests(environment, &files, drivers, sandbox.snap)) {
+        array_each (driver, all)
+            if (sandbox.kind == SANDBOX_SNAP)
+                note_leaks(environment, driver, "EGL");
+        return;
+    }
+    environment_set_list(environment, EGL_FILES, files, ":");
 }
 
 static const char *cache_folder(const struct environment *environment)
@@ -144,6 +208,8 @@ static const char *make_vendors_folder(const struct environment *environment,
 
 void opencl_hide_others(struct environment *environment)
 {
+    if (environment->sandbox.kind) /* there, the host's folder would hide every driver */
+        return;
     struct loader_drivers added = drivers_of_opencl_filenames(environment);
     if (drop_unwanted(environment, &added, "OpenCL")) {
         struct texts libraries = {0};

@@ -1,10 +1,12 @@
-/* --only: hides the other GPUs from each API that can be told, and says which cannot. */
+/* --only: hides the other GPUs from each API that can be told, and notes which cannot. */
 #include "client/environment/steps.h"
+
+#include "protocol/vendors.h"
 
 #include <glob.h>
 #include <stdlib.h>
 
-#define NAMED_GPU_LIMIT 2
+#define FLATPAK_DRIVERS "FLATPAK_GL_DRIVERS"
 
 static const struct video_driver {
     const char *kernel_driver, *va_api, *vdpau;
@@ -57,66 +59,31 @@ static void set_video_drivers(struct environment *environment)
     environment_set(environment, "VDPAU_DRIVER", driver->vdpau);
 }
 
-/* These open a GPU's device file before they obey their variable, which wakes a GPU that sleeps. */
-static void note_wakers(struct environment *environment, const struct gpu *other)
+/* Flatpak then gives a program none of NVIDIA's libraries, for any API. */
+static void hide_nvidia_from_flatpak(struct environment *environment)
 {
-    bool may_sleep = other->may_sleep == YES;
-    if (may_sleep && driver_is(other->driver, "nvidia"))
-        environment_note_leak(environment, other, "CUDA");
-    if (may_sleep && driver_is(other->driver, "amdgpu"))
-        environment_note_leak(environment, other, "ROCm");
-    if (may_sleep || array_find(environment->chosen, vendor_id, other->vendor_id))
-        environment_note_leak(environment, other, "video decoding");
-}
-
-static const char *leaking_apis(const struct environment *environment, const struct gpu *gpu)
-{
-    struct texts names = {0};
-    array_each (leak, environment->leaks)
-        if (text_equal(leak->gpu, gpu->id) && !texts_contain(names, leak->api))
-            *array_add(environment->arena, &names) = leak->api;
-    return texts_join(environment->arena, names, ", ");
-}
-
-/* One line for all the GPUs that the same APIs reach. */
-static void report_leaks(struct environment *environment)
-{
-    struct arena *arena = environment->arena;
-    struct texts reported = {0};
-    array_each (gpu, environment->others) {
-        const char *names = leaking_apis(environment, gpu);
-        struct texts gpus = {0};
-        if (!*names || texts_contain(reported, names))
-            continue;
-        *array_add(arena, &reported) = names;
-        array_each (other, environment->others)
-            if (text_equal(leaking_apis(environment, other), names))
-                *array_add(arena, &gpus) = arena_printf(arena, "%s (%s)", other->name, other->id);
-        environment_warn(environment, "%s may still be opened, and so woken, through %s",
-                         gpus.count > NAMED_GPU_LIMIT
-                             ? arena_printf(arena, "%zu other GPUs", gpus.count)
-                             : texts_join(arena, gpus, " and "),
-                         names);
-    }
+    if (array_find(environment->chosen, vendor_id, VENDOR_NVIDIA) ||
+        !array_find(environment->others, vendor_id, VENDOR_NVIDIA))
+        return;
+    struct texts drivers = environment_list(environment, FLATPAK_DRIVERS, ":");
+    array_remove_if(driver, drivers, text_starts_with(*driver, "nvidia"));
+    environment_set(environment, FLATPAK_DRIVERS,
+                    drivers.count ? texts_join(environment->arena, drivers, ":") : "default:host");
 }
 
 void only_hide_others(struct environment *environment)
 {
+    const struct gpu *first = environment->chosen.items;
     if (!environment->others.count)
         return;
-    const struct gpu *first = environment->chosen.items;
-    if (text_starts_with(driver_name(first->driver), "com.")) {
-        environment_warn(environment, "macOS can hide a GPU only from CUDA");
-        return;
+    /* macOS can hide a GPU only from CUDA. */
+    if (!text_starts_with(driver_name(first->driver), "com.")) {
+        environment->sandbox = sandbox_of(environment->arena, environment->options.command);
+        vulkan_hide_others(environment);
+        egl_hide_others(environment);
+        opencl_hide_others(environment);
+        set_video_drivers(environment);
+        hide_nvidia_from_flatpak(environment);
     }
-    vulkan_hide_others(environment);
-    egl_hide_others(environment);
-    array_each (other, environment->others)
-        if (driver_is(first->driver, "nvidia") && driver_is(other->driver, "nvidia"))
-            environment_note_leak(environment, other, "GLX");
-    opencl_hide_others(environment);
-    set_video_drivers(environment);
-    array_each (other, environment->others)
-        note_wakers(environment, other);
-    report_leaks(environment);
+    only_note_changes(environment);
 }

@@ -8,11 +8,12 @@
 void graphics_set(struct environment *environment);
 void compute_set(struct environment *environment);
 
-/* For --only. The first calls the others, which each leave out one loader's drivers. */
+/* For --only. The first calls the others. */
 void only_hide_others(struct environment *environment);
 void vulkan_hide_others(struct environment *environment);
 void egl_hide_others(struct environment *environment);
 void opencl_hide_others(struct environment *environment);
+void only_note_changes(struct environment *environment);
 
 /* A variable as it is after the changes so far; and its entries, without empty ones. */
 const char *environment_get(const struct environment *environment, const char *name);

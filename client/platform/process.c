@@ -93,15 +93,27 @@ pid_t process_start_piped(struct program program, int standard_fd, int *our_end)
     return pid;
 }
 
-bool program_is_installed(const char *name)
+char *program_find(const char *name)
 {
+    if (strchr(name, '/'))
+        return access(name, X_OK) == 0 ? xstrdup(name) : NULL;
     char *folders = xstrdup(getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin");
-    bool found = false;
+    char *found = NULL;
     for (char *rest = folders, *folder; !found && (folder = strsep(&rest, ":"));) {
         char *path = xasprintf("%s/%s", *folder ? folder : ".", name);
-        found = access(path, X_OK) == 0;
-        free(path);
+        if (access(path, X_OK) == 0)
+            found = path;
+        else
+            free(path);
     }
     free(folders);
+    return found;
+}
+
+bool program_is_installed(const char *name)
+{
+    char *path = program_find(name);
+    bool found = path;
+    free(path);
     return found;
 }

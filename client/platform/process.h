@@ -20,5 +20,8 @@ pid_t process_start_piped(struct program program, int standard_fd, int *our_end)
 /* Its exit status as a shell would give it: 127 if it could not run, 128 + N after signal N. */
 int process_wait(pid_t pid);
 
+/* The file that execvp would run, or NULL. The caller frees it. */
+char *program_find(const char *name);
+
 /* Whether it is on PATH. */
 bool program_is_installed(const char *name);

@@ -1,15 +1,14 @@
 """--only, with the real loaders: a program never loads the other GPUs' drivers."""
-import configparser
-import shlex
+import json
+import os
 import subprocess
+from pathlib import Path
 
 import pytest
 from fakes.vendors import CORE_2_DUO, MESA_INTEL, MESA_RADEON, MESA_SOFTWARE
-from harness import BUILD, SOURCE, TIMEOUT
-from harness.client import Recorder
+from harness import TIMEOUT, WHICHGPU, replace
 from harness.compute import LOADERS, RADEON, RTX_4060, MachineBuilder, h100s
 
-RECIPES = SOURCE / "examples/recipes"
 NVIDIA = {"nvidia_icd", "10_nvidia", "nvidia"}
 INTEL = {"intel_icd.x86_64", "50_mesa", "intel"}
 SOFTWARE = {"lvp_icd", "cpu"}
@@ -98,22 +97,31 @@ def test_the_apis_without_a_list_of_drivers(builder, start):
         assert list(map(daemon.json("env", "--gpu", gpu, "--only").get, names)) == expected
 
 
-def test_it_names_what_it_cannot_hide(hybrid):
-    message = hybrid.run("env", "--gpu", "intel", "--only").stderr
-    assert RTX_4060.pci in message and message.endswith("through CUDA, video decoding\n")
+def test_it_warns_only_of_what_the_user_can_change(hybrid):
+    assert hybrid.run("env", "--gpu", "intel", "--only").stderr == ""
     homeless = hybrid.run("env", "--gpu", "intel", "--only", env={"HOME": None})
     assert "OpenCL may still" in homeless.stderr and "OCL_ICD_VENDORS" not in homeless.stdout
 
 
-def test_a_driver_that_serves_both_gpus_stays_and_is_named(builder, start):
+def test_a_driver_that_serves_both_gpus_stays(builder, start):
     chips = h100s(4)
     builder.nvidia(*chips, opencl=True)
     builder.vendors.vulkan("nvidia_icd", chips)
     builder.vendors.egl("10_nvidia")
     daemon = start(builder.machine)
     assert loaded(daemon, "--only") == NVIDIA
-    message = daemon.run("env", "--only").stderr
-    assert "3 other GPUs" in message and "Vulkan, EGL, GLX, OpenCL" in message
+    assert daemon.run("env", "--only").stderr == ""
+
+
+def test_a_known_driver_for_no_gpu_here_is_left_out_since_it_may_open_every_node(builder, start):
+    builder.radeon()
+    builder.nvidia(RTX_4060)
+    builder.vendors.vulkan("radeon_icd", [MESA_RADEON])
+    builder.vendors.vulkan("freedreno_icd")
+    builder.vendors.opencl("intel", [])
+    daemon = start(builder.machine)
+    assert loaded(daemon, "--gpu", "amd") == {"radeon_icd", "freedreno_icd", "intel"}
+    assert loaded(daemon, "--gpu", "amd", "--only") == {"radeon_icd"}
 
 
 def test_with_one_gpu_it_changes_nothing(builder, start):
@@ -123,24 +131,99 @@ def test_with_one_gpu_it_changes_nothing(builder, start):
     assert (result.stdout, result.stderr) == (daemon.run("env").stdout, "")
 
 
-def run_recipe(daemon, program, *words):
-    recorder = Recorder(daemon.folder, program, then='echo "$VK_LOADER_DRIVERS_DISABLE"')
-    env = {**daemon.env, "PATH": f"{BUILD}/bin:{recorder.env['PATH']}"}
-    result = subprocess.run(words, env=env, capture_output=True, text=True, check=True)
-    return recorder.runs[0], result.stdout
+def variables(daemon, *words, **env):
+    """Those of the program that these words of whichgpu run, which is env or ends in it."""
+    return dict(line.split("=", 1) for line in daemon.run(*words, env=env).stdout.splitlines())
 
 
-def test_the_launcher_recipe(hybrid):
-    entry = configparser.ConfigParser(interpolation=None)
-    entry.read(RECIPES / "firefox-integrated.desktop")
-    command = shlex.split(entry["Desktop Entry"]["Exec"])
-    arguments, disabled = run_recipe(hybrid, "firefox", *command)
-    assert arguments == ["%u"] and "*nvidia*" in disabled
+ON_INTEL = "run", "--gpu", "integrated", "--only", "--"
 
 
-def test_the_flatpak_recipe(hybrid):
-    arguments, _ = run_recipe(hybrid, "flatpak", "sh", RECIPES / "flatpak-on-gpu.sh", "integrated",
-                              "org.example.App", "two words")
-    assert arguments[0] == "run" and arguments[-2:] == ["org.example.App", "two words"]
-    assert "--env=VK_LOADER_DRIVERS_DISABLE=*nvidia*,*nouveau*" in arguments
-    assert "--env=CUDA_VISIBLE_DEVICES=" in arguments and "/" not in "".join(arguments)
+@pytest.mark.parametrize("flags", [["--only"], []])
+def test_a_game_under_a_steam_that_is_kept_off_the_card_gets_the_card(hybrid, flags):
+    game = "run", "--gpu", "discrete", *flags, "--", "env"
+    own = {"VK_LOADER_DRIVERS_DISABLE": "*lvp*", "LIBVA_DRIVER_NAME": "mine"}
+    assert variables(hybrid, *ON_INTEL, WHICHGPU, *game, **own) == variables(hybrid, *game, **own)
+
+
+def test_env_takes_back_what_an_earlier_env_hid(hybrid):
+    def after(*flags):
+        script = "".join(f'eval "$("$0" env {each})"; ' for each in flags) + "env"
+        return set(subprocess.check_output(["sh", "-c", script, WHICHGPU], env=hybrid.env).split())
+
+    assert after("--gpu intel --only", "--gpu nvidia") == after("--gpu nvidia")
+
+
+def test_a_real_allocation_holds_whether_it_came_before_or_after(builder, start):
+    chips = h100s(3)
+    builder.nvidia(*chips)
+    daemon = start(builder.machine)
+    outer = "run", "--gpu", chips[0].pci, "--only", "--"
+    job = {"CUDA_VISIBLE_DEVICES": f"{chips[0].uuid},{chips[1].uuid}"}
+    inner = [(WHICHGPU, "run", "--gpu", chip.pci, "--", "env") for chip in chips]
+    assert variables(daemon, *outer, *inner[1], **job)["CUDA_VISIBLE_DEVICES"] == chips[1].uuid
+    assert "outside" in daemon.run(*outer, *inner[2], env=job, status=125).stderr
+    step = "env", f"CUDA_VISIBLE_DEVICES={chips[2].uuid}"
+    assert "outside" in daemon.run(*outer, *step, *inner[1], status=125).stderr
+
+
+@pytest.mark.parametrize("note", ["", "[1]", '{"a;b": {"was": "x"}}', '{"HOME": 3}'])
+def test_a_damaged_note_is_dropped(hybrid, note):
+    assert hybrid.json("env", env={"WHICHGPU_ONLY": note}) == {
+        **hybrid.json("env"), "WHICHGPU_ONLY": None}
+
+
+@pytest.fixture
+def programs(hybrid):
+    """Stand-ins that print their variables. /usr/bin/firefox is a script, as on Ubuntu."""
+    snap, usr = hybrid.folder / "snap/bin", hybrid.folder / "usr/bin"
+    for path, line in {snap / "firefox": "env", snap / "blender.app": "env", usr / "snap": "env",
+                       usr / "flatpak": "env", usr / "firefox": f'exec {snap}/firefox "$@"',
+                       usr / "org.example.App": 'exec flatpak run org.example.App "$@"'}.items():
+        replace(path, f"#!/bin/sh\n{line}\n")
+        path.chmod(0o755)
+    return f"{usr}:{snap}:{os.environ['PATH']}"
+
+
+def egl_libraries_in_snap(daemon, snap, found):
+    """Those that the files name which a snap can read: the ones in its own folder."""
+    files = map(Path, found["__EGL_VENDOR_LIBRARY_FILENAMES"].split(":"))
+    return [json.loads(file.read_text())["ICD"]["library_path"] for file in files
+            if file.is_relative_to(daemon.folder / "home/snap" / snap)]
+
+
+@pytest.mark.parametrize("snap, command", [
+    ("firefox", "firefox"), ("blender", "blender.app"), ("blender", "snap run blender"),
+    ("blender", "env -u A BAMF_DESKTOP_FILE_HINT=x blender.app")])
+def test_a_snap_is_given_no_file_that_it_cannot_read(hybrid, programs, snap, command):
+    found = variables(hybrid, *ON_INTEL, *command.split(), PATH=programs)
+    assert "*nvidia*" in found["VK_LOADER_DRIVERS_DISABLE"]
+    assert "__EGL_VENDOR_LIBRARY_FILENAMES" not in found
+    assert found.get("OCL_ICD_VENDORS") == hybrid.env.get("OCL_ICD_VENDORS")
+
+    (hybrid.folder / "home/snap" / snap / "common").mkdir(parents=True)  # as its first run does
+    found = variables(hybrid, *ON_INTEL, *command.split(), PATH=programs)
+    library, = egl_libraries_in_snap(hybrid, snap, found)
+    assert "50_mesa" in library and "/" not in library
+
+
+def test_a_snap_of_a_browser_that_another_program_opens_keeps_its_driver(hybrid):
+    (hybrid.folder / "home/snap/firefox/common").mkdir(parents=True)
+    found = variables(hybrid, *ON_INTEL, "env")
+    assert egl_libraries_in_snap(hybrid, "firefox", found)
+    only_its_own = found["__EGL_VENDOR_LIBRARY_FILENAMES"].replace("50_mesa.json", "missing.json", 1)
+    assert "50_mesa" in loaded(hybrid, "--gpu", "intel", __EGL_VENDOR_LIBRARY_FILENAMES=only_its_own)
+
+
+@pytest.mark.parametrize("command", ["flatpak run org.example.App", "org.example.App"])
+def test_a_flatpak_is_given_none_of_nvidias_libraries_and_no_path(hybrid, programs, command):
+    found = variables(hybrid, *ON_INTEL, *command.split(), PATH=programs)
+    assert found["FLATPAK_GL_DRIVERS"] == "default:host"
+    assert "__EGL_VENDOR_LIBRARY_FILENAMES" not in found
+    assert found.get("OCL_ICD_VENDORS") == hybrid.env.get("OCL_ICD_VENDORS")
+
+
+def test_the_users_choice_of_flatpaks_drivers_is_only_narrowed(hybrid):
+    own = {"FLATPAK_GL_DRIVERS": "nvidia-580-65-06:mesa-git"}
+    assert variables(hybrid, *ON_INTEL, "env", **own)["FLATPAK_GL_DRIVERS"] == "mesa-git"
+    assert "FLATPAK_GL_DRIVERS" not in hybrid.json("env", "--gpu", "nvidia", "--only")
