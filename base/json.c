@@ -36,8 +36,8 @@ static const char *find_fault(const char *bytes, size_t length)
     if (!text_is_utf8(bytes, length))
         return "invalid UTF-8";
     for (const char *at = bytes; at < end; at++) {
-        if (in_string && *at > '"' && *at != '\\')
-            continue;
+        while (in_string && at + 1 < end && *at > '"' && *at != '\\')
+            at++;
         if ((unsigned char)*at < 0x20 && (in_string || !is_space(*at)))
             return "a raw control character";
         if (*at == '"') {

@@ -64,6 +64,10 @@ static const struct field live_fields[] = {
     {FIELD(live, temperature_celsius)},
     {FIELD(live, power_watts)},
     {FIELD(live, energy_joules)},
+    {FIELD(live, clock_mhz)},
+    {FIELD(live, fan_rpm)},
+    {FIELD(live, fan_percent)},
+    {FIELD(live, power_limit_watts)},
     {ARRAY_FIELD(live, partitions, partition), .presence = REQUIRED},
 };
 const struct schema live_schema = {STRUCT_SCHEMA(live, live_fields), .name = "live"};

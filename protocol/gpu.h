@@ -52,6 +52,7 @@ struct live {
     int64_t sampled_at;
     struct number utilization_percent, memory_used_bytes, memory_free_bytes, memory_total_bytes;
     struct number temperature_celsius, power_watts, energy_joules;
+    struct number clock_mhz, fan_rpm, fan_percent, power_limit_watts;
     struct partitions partitions;
 };
 

@@ -150,6 +150,12 @@ static void add_live(struct metrics *metrics, struct live live)
     add(metrics, "gpu_temperature_celsius", number_or(live.temperature_celsius, NAN),
         "Its temperature.");
     add(metrics, "gpu_power_watts", number_or(live.power_watts, NAN), "The power that it draws.");
+    add(metrics, "gpu_power_limit_watts", number_or(live.power_limit_watts, NAN),
+        "The most power that it may draw for long.");
+    add(metrics, "gpu_clock_hertz", number_or(live.clock_mhz, NAN) * 1e6, "Its core's clock.");
+    add(metrics, "gpu_fan_rpm", number_or(live.fan_rpm, NAN), "The speed of its first fan.");
+    add(metrics, "gpu_fan_ratio", number_or(live.fan_percent, NAN) / 100,
+        "How hard its first fan is driven, from 0 to 1.");
     add(metrics, "gpu_energy_joules_total", number_or(live.energy_joules, NAN),
         "The energy that it has used since its driver was loaded.");
 }

@@ -55,6 +55,18 @@ static void add_cores(struct frame *frame, const struct gpu *gpu)
         frame_add(frame, PLAIN, "  %.0f cores", gpu->cores.value);
 }
 
+static void add_sensors(struct frame *frame, const struct live *live)
+{
+    if (live->temperature_celsius.known)
+        frame_add(frame, PLAIN, "  %.0f°C", live->temperature_celsius.value);
+    if (live->clock_mhz.known)
+        frame_add(frame, PLAIN, "  %.0f MHz", live->clock_mhz.value);
+    if (live->fan_rpm.known)
+        frame_add(frame, PLAIN, "  fan %.0f rpm", live->fan_rpm.value);
+    else if (live->fan_percent.known)
+        frame_add(frame, PLAIN, "  fan %.0f%%", live->fan_percent.value);
+}
+
 static void add_title(struct frame *frame, const struct gpu *gpu, const char *state)
 {
     frame_new_line(frame);
@@ -63,8 +75,8 @@ static void add_title(struct frame *frame, const struct gpu *gpu, const char *st
     frame_add(frame, DIM, "  %s  ", gpu->id);
     frame_add(frame, state_style(gpu), "%s", state);
     add_cores(frame, gpu);
-    if (gpu->live && gpu->live->temperature_celsius.known)
-        frame_add(frame, PLAIN, "  %.0f°C", gpu->live->temperature_celsius.value);
+    if (gpu->live)
+        add_sensors(frame, gpu->live);
 }
 
 static void add_graphs(struct frame *frame, struct view view, const struct gpu *gpu, size_t height)
@@ -85,6 +97,8 @@ static void add_graphs(struct frame *frame, struct view view, const struct gpu *
             arena_printf(arena, "%s %s", measures[measure].title, figure_text(arena, gpu, measure));
         if (measure == MEASURE_MEMORY && memory_total(gpu).known)
             text = arena_printf(arena, "%s/%s", text, human_bytes(memory_total(gpu).value).text);
+        if (measure == MEASURE_POWER && gpu->live && gpu->live->power_limit_watts.known)
+            text = arena_printf(arena, "%s/%.0f W", text, gpu->live->power_limit_watts.value);
         frame_add_cell(frame, PLAIN, width + INDENT - 1, text);
     }
 }

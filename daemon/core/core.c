@@ -95,6 +95,10 @@ void core_apply(struct core *core, const struct fact *fact, int64_t now_ms, stru
     const struct state *before = core->state;
     struct events found = {0};
     core->now_ms = now_ms;
+    if (fact->type == FACT_PROBE_STEP) { /* it changes nothing of the machine */
+        core_apply_probe_step(core, &fact->step);
+        return;
+    }
     if (fact->type == FACT_SCAN) {
         found = core_apply_scan(core, &fact->scan, now_ms);
         array_extend(&core->arena, &found, core_presume_absence(core, now_ms));
@@ -108,8 +112,6 @@ void core_apply(struct core *core, const struct fact *fact, int64_t now_ms, stru
         samples_take(core, &fact->sample);
         if (fact->sleep_facts)
             sleep_take_facts(core, fact->sleep_facts);
-    } else if (fact->type == FACT_PROBE_STEP) {
-        core_apply_probe_step(core, &fact->step);
     } else if (fact->type == FACT_LATE) {
         core->late = &fact->late;
     } else if (fact->type == FACT_MEASURED) {

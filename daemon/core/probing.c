@@ -66,13 +66,14 @@ static void refresh(struct core *core, const struct probe_step *step)
     if (step->wakes)
         core->causes.latest[CAUSE_REFRESH] =
             (struct happening){"whichgpu was asked to wake it", NULL, core->now_ms};
+    core_compact(core);
 }
 
 void core_apply_probe_step(struct core *core, const struct probe_step *step)
 {
-    struct known_runtime *runtime = runtime_find(core->cache.runtimes, step->api, step->name);
     if (step->kind == PROBES_REFRESHED)
         refresh(core, step);
+    struct known_runtime *runtime = runtime_find(core->cache.runtimes, step->api, step->name);
     if (!runtime)
         return;
     struct probe_plan *plan = &runtime->plan;
@@ -83,5 +84,6 @@ void core_apply_probe_step(struct core *core, const struct probe_step *step)
         plan->outdated = false;
     } else if (step->kind == PROBE_POSTPONED) {
         runtime_want(runtime, plan->need_at_start, NULL);
+        core_compact(core);
     }
 }

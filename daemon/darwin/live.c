@@ -20,6 +20,8 @@ static const struct {
     {FIGURE(memory_used_bytes), "In use system memory", 1, 0, 1e15}, /* Apple */
     {FIGURE(temperature_celsius), "Temperature(C)", 1, 1, 150},
     {FIGURE(power_watts), "Total Power(W)", 1, 1, 2000},
+    {FIGURE(clock_mhz), "Core Clock(MHz)", 1, 1, 10000},
+    {FIGURE(fan_percent), "Fan Speed(%)", 1, 0, 100},
 };
 
 struct live *platform_live(struct arena *arena, const struct scanned_gpu *gpu, bool wake)

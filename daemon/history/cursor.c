@@ -188,13 +188,18 @@ static bool are_next_before(struct cursor *cursor, int64_t time)
     return votes == VOTES;
 }
 
-/* Times fall when the clock is set back, so this searches from the newest event, not by halves. */
+/* Times fall when the clock is set back, so this searches from the newest event at first. */
 int64_t cursor_seek_time(struct cursor *cursor, int64_t time, int64_t since, int64_t until)
 {
+    int64_t later = until; /* the events just after this one are not before `time` */
     for (int64_t span = RECENT_EVENTS; until - span > since; span *= 2) {
         cursor_seek(cursor, until - span, until);
-        if (are_next_before(cursor, time))
-            since = until - span;
+        *(are_next_before(cursor, time) ? &since : &later) = until - span;
+    }
+    while (later - since > 4 * RECENT_EVENTS) {
+        int64_t middle = since + (later - since) / 2;
+        cursor_seek(cursor, middle, until);
+        *(are_next_before(cursor, time) ? &since : &later) = middle;
     }
     cursor_seek(cursor, since, until);
     return since;

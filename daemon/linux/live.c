@@ -5,6 +5,7 @@
 #include "protocol/vendors.h"
 
 #define SAMPLE_MS 100
+#define LARGEST_DUTY 255
 
 /* Intel's drivers give counters where amdgpu gives rates. */
 struct counters {
@@ -16,6 +17,12 @@ static double either(double first, double second)
     return isnan(first) ? second : first;
 }
 
+/* Drivers give 0 for a counter that the card lacks, and for a limit that is not set. */
+static double positive(double value)
+{
+    return value > 0 ? value : NAN;
+}
+
 static double read_idle_ms(const struct scanned_gpu *gpu)
 {
     double idle_ms = file_number(gpu->syspath, "tile0/gt0/gtidle/idle_residency_ms");
@@ -23,14 +30,14 @@ static double read_idle_ms(const struct scanned_gpu *gpu)
         struct path card = path_of("%s/drm/%s", gpu->syspath, *node);
         idle_ms = either(idle_ms, file_number(card.text, "power/rc6_residency_ms"));
     }
-    return idle_ms > 0 ? idle_ms : NAN; /* it stays 0 where idling is disabled */
+    return positive(idle_ms); /* it stays 0 where idling is disabled */
 }
 
 static struct counters read_counters(const struct scanned_gpu *gpu, const char *sensors)
 {
     double idle_ms = read_idle_ms(gpu);
-    double microjoules =
-        either(file_number(sensors, "energy1_input"), file_number(sensors, "energy2_input"));
+    double microjoules = either(positive(file_number(sensors, "energy1_input")),  /* the card's */
+                                positive(file_number(sensors, "energy2_input"))); /* the chip's */
     return (struct counters){(double)uv_hrtime() / 1e6, idle_ms, microjoules};
 }
 
@@ -50,6 +57,37 @@ static void sample_counters(const struct scanned_gpu *gpu, const char *sensors, 
         live->utilization_percent = number_of(idle_percent > 100 ? 0 : 100 - (int)idle_percent);
     if (milliwatts >= 0)
         live->power_watts = number_of((double)(int64_t)milliwatts / 1e3);
+}
+
+static double read_clock_mhz(const struct scanned_gpu *gpu, const char *sensors)
+{
+    double mhz = either(file_number(sensors, "freq1_input") / 1e6,
+                        file_number(gpu->syspath, "tile0/gt0/freq0/act_freq"));
+    array_each (node, gpu->nodes)
+        mhz = either(
+            mhz, file_number(path_of("%s/drm/%s", gpu->syspath, *node).text, "gt_act_freq_mhz"));
+    return mhz;
+}
+
+/* The limit on sustained power is `max` for Intel's drivers, where they have both. */
+static double read_power_limit_watts(const char *sensors)
+{
+    static const char *const files[] = {"power1_max", "power1_cap", "power2_max", "power2_cap"};
+    double microwatts = NAN;
+    for (size_t i = 0; i < COUNT(files) && isnan(microwatts); i++)
+        microwatts = positive(file_number(sensors, files[i]));
+    return microwatts / 1e6;
+}
+
+/* The duty cycle reads 0 on some cards whose fan turns, and above 0 on some that have stopped it.
+ */
+static void read_fan(const char *sensors, struct live *live)
+{
+    double rpm = file_number(sensors, "fan1_input");
+    double duty = file_number(sensors, "pwm1");
+    live->fan_rpm = number_of(rpm);
+    if (duty <= LARGEST_DUTY && (isnan(rpm) || (rpm > 0) == (duty > 0)))
+        live->fan_percent = number_of((int)(100 * duty / LARGEST_DUTY + 0.5));
 }
 
 struct live *platform_live(struct arena *arena, const struct scanned_gpu *gpu, bool wake)
@@ -76,6 +114,9 @@ struct live *platform_live(struct arena *arena, const struct scanned_gpu *gpu, b
                       file_number(device, "mem_info_gtt_used"));
     live->temperature_celsius = number_of(millidegrees / 1e3);
     live->power_watts = number_of(microwatts / 1e6);
+    live->power_limit_watts = number_of(read_power_limit_watts(sensors));
+    live->clock_mhz = number_of(read_clock_mhz(gpu, sensors));
+    read_fan(sensors, live);
     if (text_equal(gpu->vendor_id, VENDOR_INTEL))
         sample_counters(gpu, sensors, live);
     return live;

@@ -25,6 +25,8 @@ static bool enter_next_stage(struct waits *waits, struct call *call)
         if (timeout_ms) {
             wait->stage = stage;
             wait->deadline_ms = steady_clock_ms() + timeout_ms;
+            if (wait->limit_ms && wait->limit_ms < wait->deadline_ms)
+                wait->deadline_ms = wait->limit_ms;
             return true;
         }
     }
@@ -39,7 +41,7 @@ static bool leave_stage(struct waits *waits, struct call *call)
     bool out_of_time = wait->limit_ms && now_ms >= wait->limit_ms;
     if (wait->stage->is_over(waits->daemon, call))
         wait->passed |= bit_of(waits, wait->stage);
-    else if (now_ms < wait->deadline_ms && !out_of_time)
+    else if (now_ms < wait->deadline_ms)
         return false;
     else if (!wait->stuck && (out_of_time || !wait->stage->may_run_out))
         wait->stuck = wait->stage->name;
@@ -91,11 +93,19 @@ bool waits_review(struct waits *waits)
     bool moved = false;
     list_each (link, &waits->calls)
         moved |= advance(waits, CONTAINER(link, struct call, wait.link));
+
+    int64_t now_ms = steady_clock_ms();
+    int64_t next_ms = now_ms + REVIEW_MS;
+    list_each (link, &waits->calls) {
+        const struct wait *wait = CONTAINER(link, struct wait, link);
+        next_ms = wait->deadline_ms < next_ms ? wait->deadline_ms : next_ms;
+    }
     /* The timer only ends the loop's sleep. */
     if (list_is_empty(&waits->calls))
         uv_timer_stop(&waits->timer);
-    else if (!uv_is_active((uv_handle_t *)&waits->timer))
-        uv_timer_start(&waits->timer, do_nothing, REVIEW_MS, 0);
+    else
+        uv_timer_start(&waits->timer, do_nothing,
+                       next_ms > now_ms ? (uint64_t)(next_ms - now_ms) : 1, 0);
     return moved;
 }
 

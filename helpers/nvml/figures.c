@@ -1,4 +1,4 @@
-/* Load, memory, temperature, power and energy. What the driver does not report stays unknown. */
+/* A card's live figures. What the driver does not report stays unknown. */
 #include "helpers/nvml/card.h"
 
 #include "protocol/times.h"
@@ -60,11 +60,17 @@ int card_read_figures(const struct card *card, struct live *live, bool brief)
     live->sampled_at = wall_clock_ms();
     if (brief)
         return NVML_SUCCESS;
-    unsigned celsius, milliwatts;
+    unsigned celsius, milliwatts, mhz, percent;
     if (NVML_TRY(temperature, card->device, NVML_TEMPERATURE_GPU, &celsius))
         live->temperature_celsius = number_of(celsius);
     if (NVML_TRY(power, card->device, &milliwatts))
         live->power_watts = number_of(milliwatts / 1000.0);
+    if (NVML_TRY(power_limit, card->device, &milliwatts))
+        live->power_limit_watts = number_of(milliwatts / 1000.0);
+    if (NVML_TRY(clock, card->device, NVML_CLOCK_GRAPHICS, &mhz))
+        live->clock_mhz = number_of(mhz);
+    if (NVML_TRY(fan, card->device, &percent))
+        live->fan_percent = number_of(percent);
     live->energy_joules = card->energy_joules;
     return NVML_SUCCESS;
 }

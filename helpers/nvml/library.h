@@ -15,6 +15,7 @@ enum {
 enum {
     NVML_INIT_NO_ATTACH = 2,
     NVML_TEMPERATURE_GPU = 0,
+    NVML_CLOCK_GRAPHICS = 0,
     NVML_ERRORS_UNCORRECTED = 1,
     NVML_ERRORS_SINCE_LOAD = 0,
     NVML_EVENT_XID = 0x8,
@@ -85,6 +86,9 @@ extern struct nvml {
     int (*memory_v2)(nvml_device, struct nvml_memory_v2 *);
     int (*temperature)(nvml_device, int sensor, unsigned *celsius);
     int (*power)(nvml_device, unsigned *milliwatts);
+    int (*power_limit)(nvml_device, unsigned *milliwatts);
+    int (*clock)(nvml_device, int domain, unsigned *mhz);
+    int (*fan)(nvml_device, unsigned *percent);
     int (*energy)(nvml_device, unsigned long long *millijoules);
 
     int (*processes[NVML_LIST_COUNT])(nvml_device, unsigned *count, struct nvml_process *);

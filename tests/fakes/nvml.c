@@ -98,6 +98,8 @@ QUERY(nvmlDeviceGetPciInfo_v2, "pci", 52)
 QUERY(nvmlDeviceGetUtilizationRates, "utilization", 8)
 QUERY(nvmlDeviceGetMemoryInfo, "memory", 24)
 QUERY(nvmlDeviceGetPowerUsage, "power", 4)
+QUERY(nvmlDeviceGetEnforcedPowerLimit, "power_limit", 4)
+QUERY(nvmlDeviceGetFanSpeed, "fan", 4)
 QUERY(nvmlDeviceGetTotalEnergyConsumption, "energy", 8)
 QUERY(nvmlDeviceGetCurrentClocksEventReasons, "slowdowns", 8)
 QUERY(nvmlDeviceGetCurrentClocksThrottleReasons, "slowdowns", 8)
@@ -140,6 +142,11 @@ EXPORT(int, nvmlDeviceGetMemoryInfo_v2(handle device, unsigned *memory))
 EXPORT(int, nvmlDeviceGetTemperature(handle device, int sensor, unsigned *celsius))
 {
     return sensor ? INVALID_ARGUMENT : answer(device, "temperature", celsius, sizeof *celsius);
+}
+
+EXPORT(int, nvmlDeviceGetClockInfo(handle device, int domain, unsigned *mhz))
+{
+    return domain ? INVALID_ARGUMENT : answer(device, "clock", mhz, sizeof *mhz);
 }
 
 /* Only the uncorrected errors since the driver was loaded. */

@@ -214,6 +214,7 @@ def test_names_become_valid_json_whatever_their_bytes(probes):
 def test_nvml_gives_live_figures_and_each_process_once(probes):
     busy = H100.with_nvml(
         utilization_percent=97, memory_used_bytes=5 << 30, energy_joules=12.5,
+        clock_mhz=1980, power_limit_watts=700, fan_percent=35,
         processes=[{"pid": 7, "memory_bytes": 4 << 30, "utilization_percent": 90}],
         mps_processes=[{"pid": 8, "memory_bytes": 1 << 20}],
         graphics_processes=[{"pid": 7, "memory_bytes": 4 << 30}, {"pid": 3}])
@@ -223,7 +224,8 @@ def test_nvml_gives_live_figures_and_each_process_once(probes):
     assert device["live"] == {
         "utilization_percent": 97, "memory_used_bytes": 5 << 30, "memory_total_bytes": 81559 << 20,
         "memory_free_bytes": (81559 - 5120 - 480) << 20, "temperature_celsius": 31,
-        "power_watts": 71.5, "energy_joules": 12.5, "partitions": []}
+        "power_watts": 71.5, "energy_joules": 12.5, "partitions": [], "clock_mhz": 1980,
+        "power_limit_watts": 700, "fan_percent": 35, "fan_rpm": None}
     assert [(each["pid"], each["computes"], each["draws"], each["memory_bytes"],
              each["utilization_percent"]) for each in device["processes"]] == [
         (7, True, True, 4 << 30, 90), (8, True, False, 1 << 20, 0), (3, False, True, None, 0)]

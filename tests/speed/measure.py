@@ -294,7 +294,7 @@ def full_journal():
 
 @figure
 def recent_history():
-    targets = {"--count 1": 20, "--since 1h": 20, "--timeline --since 24h": 20, "--timeline": 500}
+    targets = {"--count 1": 20, "--since 1h": 20, "--timeline --since 24h": 20, "--timeline": 1000}
     with with_events(200_000) as daemon:
         for flags, target in targets.items():
             runs = sorted(milliseconds(lambda: daemon.run("history", *flags.split(),

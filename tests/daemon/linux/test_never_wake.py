@@ -28,7 +28,8 @@ OTHER_FILES = """
     product_name serial_number vbios_version tile0/gt0/gtidle/idle_residency_ms
     tile0/gt0/freq0/act_freq hwmon/hwmon3/name hwmon/hwmon3/temp1_input hwmon/hwmon3/temp2_input
     hwmon/hwmon3/power1_average hwmon/hwmon3/power1_input hwmon/hwmon3/energy1_input
-    hwmon/hwmon3/freq2_input hwmon/hwmon3/pwm1
+    hwmon/hwmon3/freq2_input hwmon/hwmon3/pwm1 hwmon/hwmon3/freq1_input hwmon/hwmon3/fan1_input
+    hwmon/hwmon3/power1_cap hwmon/hwmon3/power1_max
 """.split()
 
 READ_ONLY_COMMANDS = [

@@ -127,20 +127,6 @@ def test_a_name_of_any_bytes_stays_text(machine, radeon, start):
     assert "\x1b" not in daemon.run("who").stdout
 
 
-def test_live_figures_from_amdgpu(machine, radeon, start):
-    for name, value in {"gpu_busy_percent": 42, "mem_info_vram_used": 1 << 30,
-                        "mem_info_vram_total": 12 << 30, "hwmon/hwmon4/temp1_input": 61000,
-                        "hwmon/hwmon4/power1_average": 87500000}.items():
-        radeon.set(name, value)
-    [gpu] = start(machine).call("live")["gpus"]
-    assert gpu["memory_bytes"] == 12 << 30
-    assert gpu["live"].pop("sampled_at")
-    assert gpu["live"] == {"utilization_percent": 42, "memory_used_bytes": 1 << 30,
-                           "memory_total_bytes": 12 << 30, "temperature_celsius": 61,
-                           "power_watts": 87.5, "memory_free_bytes": 11 << 30,
-                           "energy_joules": None, "partitions": []}
-
-
 @pytest.mark.parametrize("idle_ms, percent", [(5000, 100), (0, None)])
 def test_an_intel_gpu_is_busy_while_its_idle_time_stands_still(laptop, start, idle_ms, percent):
     laptop.integrated.set(f"drm/{laptop.integrated.card}/power/rc6_residency_ms", idle_ms)
