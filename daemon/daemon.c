@@ -186,6 +186,7 @@ static void review_sources(struct daemon *daemon)
         daemon->reviewed_revision = daemon->pipeline.revision;
         readers_review(&daemon->readers);
         sampler_review(&daemon->sampler);
+        scheduler_review(&daemon->scheduler);
     }
 }
 

@@ -214,7 +214,7 @@ static _Noreturn void fail(struct probe_answer *reply, const char *call, int cod
     driver_fail(code == CUDA_NOT_PERMITTED ? RUNTIME_DENIED : RUNTIME_FAILED, call, code);
 }
 
-void driver_list(struct probe_answer *reply, const char *library)
+void driver_list(struct probe_answer *reply, const char *library, char *const *awake)
 {
     int version = 0;
     int count = 0;
@@ -225,6 +225,7 @@ void driver_list(struct probe_answer *reply, const char *library)
         reply_outcome->version =
             arena_printf(&reply_arena, "%d.%d", version / 1000, version % 1000 / 10);
 
+    reply_postpone_unless_awake(awake);
     int code = cu.init(0);
     if (code == CUDA_NO_DEVICE)
         return;

@@ -1,7 +1,9 @@
 #include "helpers/driver.h"
 
 #include "base/buffer.h"
+#include "base/text.h"
 #include "protocol/drivers.h"
+#include "protocol/os.h"
 #include "protocol/pci.h"
 
 #include <dirent.h>
@@ -24,6 +26,7 @@ static const struct {
 };
 
 static void *loaded;
+static char *const *closed_nodes;
 
 /* dlopen has no error number. A missing dependency gives the same message for another file. */
 static bool is_missing(const char *library, const char *error)
@@ -89,6 +92,24 @@ const char *driver_refused_file(enum driver_family family)
         if (device_files[i].family == family)
             refused = find_refused(device_files[i].pattern);
     return refused;
+}
+
+static bool is_closed(const char *name)
+{
+    for (char *const *node = closed_nodes; *node; node++)
+        if (text_equal(name, *node))
+            return true;
+    for (size_t i = 0; i < COUNT(device_files); i++)
+        if (fnmatch(device_files[i].pattern, name, 0) == 0)
+            return true;
+    return false;
+}
+
+void driver_confine(char *const *nodes)
+{
+    closed_nodes = nodes;
+    if (!os_keep_closed("/dev/dri", is_closed))
+        reply_error(RUNTIME_FAILED, "cannot keep the driver from opening other GPUs");
 }
 
 void driver_add_device(struct probe_answer *reply, struct probed_device probed)

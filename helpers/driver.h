@@ -22,9 +22,14 @@ extern const struct error_text {
 
 /*
  * Adds the devices of `library`, and of no other, to the reply. For Vulkan it is a manifest.
- * Failure ends the reply.
+ * Failure ends the reply. `awake` goes to reply_postpone_unless_awake once the libraries have
+ * loaded, before each call that may be the first to open a GPU.
  */
-void driver_list(struct probe_answer *reply, const char *library);
+void driver_list(struct probe_answer *reply, const char *library, char *const *awake);
+
+/* Keeps the driver from opening these files of /dev/dri, which end with NULL, or NVIDIA's or
+ * ROCm's. */
+void driver_confine(char *const *nodes);
 
 /*
  * Loads `library`, notes its path and version in the reply, and binds the symbols, of which the

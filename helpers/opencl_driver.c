@@ -49,7 +49,7 @@ static size_t find_devices(cl_platform_id platform, size_t total)
     return count;
 }
 
-void driver_list(struct probe_answer *reply, const char *library)
+void driver_list(struct probe_answer *reply, const char *library, char *const *awake)
 {
     cl_platform_id platforms[PLATFORM_LIMIT];
     cl_uint count = 0;
@@ -57,6 +57,7 @@ void driver_list(struct probe_answer *reply, const char *library)
 
     reply->api = API_OPENCL;
     isolate(library);
+    reply_postpone_unless_awake(awake);
     cl_int code = clGetPlatformIDs(COUNT(platforms), platforms, &count);
     if (code == PLATFORM_NOT_FOUND_KHR) /* how most drivers say that their GPU is not there */
         return;

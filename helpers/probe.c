@@ -15,12 +15,19 @@ static enum driver_family family_of(enum api api, const char *library)
 int main(int argc, char **argv)
 {
     if (argc < 2 || !*argv[1])
-        reply_usage("probe-API LIBRARY [SYSFS-DEVICE...]");
+        reply_usage("probe-API LIBRARY [SYSFS-DEVICE...] [" PROBE_CLOSED_NODES " DRM-NODE...]");
 
     struct probe_answer reply = {0};
     reply_begin(&probe_answer_schema, &reply, &reply.outcome);
-    reply_postpone_unless_awake(argv + 2);
-    driver_list(&reply, argv[1]);
+    char **awake = argv + 2;
+    for (char **argument = awake; *argument; argument++) {
+        if (text_equal(*argument, PROBE_CLOSED_NODES)) {
+            *argument = NULL;
+            driver_confine(argument + 1);
+        }
+    }
+    reply_postpone_unless_awake(awake); /* a library may open a GPU as it loads */
+    driver_list(&reply, argv[1], awake);
 
     const char *refused = driver_refused_file(family_of(reply.api, argv[1]));
     reply.denied = refused != NULL;

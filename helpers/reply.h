@@ -23,7 +23,7 @@ PRINTF(2, 3) _Noreturn void reply_error(enum runtime_status status, const char *
 _Noreturn void reply_usage(const char *usage);
 
 /*
- * Call it just before loading a driver: the daemon's scan is older, by however long starting this
- * program took. `devices` are GPUs' folders in sysfs, ending with NULL.
+ * Call it just before whatever may open a GPU: the daemon's scan is older, by however long starting
+ * this program and loading the driver took. `devices` are GPUs' folders in sysfs, ending with NULL.
  */
 void reply_postpone_unless_awake(char *const *devices);

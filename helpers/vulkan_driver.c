@@ -113,7 +113,7 @@ static uint32_t find_devices(VkInstance instance, VkPhysicalDevice devices[DEVIC
     return count;
 }
 
-void driver_list(struct probe_answer *reply, const char *library)
+void driver_list(struct probe_answer *reply, const char *library, char *const *awake)
 {
     const char *manifest = library;
     VkPhysicalDevice devices[DEVICE_LIMIT];
@@ -121,7 +121,9 @@ void driver_list(struct probe_answer *reply, const char *library)
     reply->api = API_VULKAN;
     isolate(manifest);
     load(manifest);
-    VkInstance instance = create_instance();
+    reply_postpone_unless_awake(awake);
+    VkInstance instance = create_instance(); /* NVIDIA's driver opens its GPUs here, Mesa's next */
+    reply_postpone_unless_awake(awake);
     uint32_t count = instance ? find_devices(instance, devices) : 0;
     for (uint32_t i = 0; i < count; i++)
         driver_add_device(reply, vulkan_describe(instance, devices[i]));

@@ -12,22 +12,25 @@ static const struct api_driver drivers[] = {
     {API_CUDA, .vendor_id = VENDOR_NVIDIA},
 
     {API_OPENCL, .words = "nvidia", .vendor_id = VENDOR_NVIDIA},
-    {API_OPENCL, .words = "intel igdrcl", .vendor_id = VENDOR_INTEL},
+    {API_OPENCL, .words = "intel igdrcl", .vendor_id = VENDOR_INTEL, .reach = OPENS_ALL},
     {API_OPENCL, .words = "amdocl", .vendor_id = VENDOR_AMD},
 
     {API_VULKAN, .words = "lvp lavapipe swiftshader", .software = true},
     {API_VULKAN, .words = "nvidia", VENDOR_NVIDIA, .kernel_drivers = "nvidia gk20a nvgpu"},
-    {API_VULKAN, .words = "nouveau", VENDOR_NVIDIA, .kernel_drivers = "nouveau nova"},
-    {API_VULKAN, .words = "radeon amdvlk amd_icd amd_pro", VENDOR_AMD, .kernel_drivers = "amdgpu"},
+    {API_VULKAN, .words = "nouveau", VENDOR_NVIDIA, .kernel_drivers = "nouveau nova",
+     .reach = OPENS_ITS_VENDORS},
+    {API_VULKAN, .words = "radeon amdvlk amd_icd amd_pro", VENDOR_AMD, .kernel_drivers = "amdgpu",
+     .reach = OPENS_ITS_VENDORS},
     /* Ivy Bridge, Haswell, Bay Trail, Broadwell and Cherryview. */
     {API_VULKAN, .words = "hasvk", VENDOR_INTEL, .kernel_drivers = "i915",
-     .device_ids = "015 016 04 0a0 0a1 0a2 0c 0d 0f 16 22"},
-    {API_VULKAN, .words = "intel", VENDOR_INTEL, .kernel_drivers = "i915 xe"},
+     .device_ids = "015 016 04 0a0 0a1 0a2 0c 0d 0f 16 22", .reach = OPENS_ITS_VENDORS},
+    /* Releases that can run under virtio open a node before they ask whose it is. */
+    {API_VULKAN, .words = "intel", VENDOR_INTEL, .kernel_drivers = "i915 xe", .reach = OPENS_ALL},
     {API_VULKAN, .words = "virtio gfxstream", VENDOR_VIRTIO, .kernel_drivers = "virtio"},
     {API_VULKAN, .words = "dzn", VENDOR_MICROSOFT, .kernel_drivers = "dxgkrnl"},
     {API_VULKAN, .words = "asahi", .kernel_drivers = "asahi"},
     {API_VULKAN, .words = "broadcom", .kernel_drivers = "v3d"},
-    {API_VULKAN, .words = "freedreno", .kernel_drivers = "msm adreno kgsl"},
+    {API_VULKAN, .words = "freedreno", .kernel_drivers = "msm adreno kgsl", .reach = OPENS_ALL},
     {API_VULKAN, .words = "panfrost", .kernel_drivers = "panfrost panthor tyr"},
     {API_VULKAN, .words = "powervr", .kernel_drivers = "powervr pvrsrvkm"},
 };
@@ -70,6 +73,12 @@ bool api_driver_serves(const struct api_driver *driver, const char *vendor_id,
         return !driver->software && (!vendor_id || text_equal(vendor_id, driver->vendor_id));
     return any_word(kernel_driver, text_starts_with, driver->kernel_drivers) &&
            (!driver->device_ids || any_word(device_id, text_starts_with, driver->device_ids));
+}
+
+bool api_driver_reaches(const struct api_driver *driver, const char *vendor_id)
+{
+    return driver->reach == OPENS_ALL ||
+           (driver->reach == OPENS_ITS_VENDORS && text_equal(vendor_id, driver->vendor_id));
 }
 
 bool api_has_driver_for(enum api api, const char *vendor_id, const char *device_id,

@@ -27,3 +27,10 @@ bool os_adopt_orphans(void);
  * call it again later: there were some, or they could not be listed.
  */
 bool os_kill_children(bool (*spare)(pid_t pid));
+
+/*
+ * From now on, this thread and its descendants cannot open for writing the files for which
+ * `is_closed` holds, in `folder` or a folder above it. It cannot be undone.
+ */
+bool os_keep_closed(const char *folder, bool (*is_closed)(const char *name));
+bool os_can_keep_closed(void);

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 
+#include <errno.h>
 #include <libproc.h>
 #include <limits.h>
 #include <unistd.h>
@@ -53,5 +54,17 @@ bool os_adopt_orphans(void)
 bool os_kill_children(bool (*spare)(pid_t pid))
 {
     (void)spare;
+    return false;
+}
+
+bool os_keep_closed(const char *folder, bool (*is_closed)(const char *name))
+{
+    (void)folder, (void)is_closed;
+    errno = ENOSYS;
+    return false;
+}
+
+bool os_can_keep_closed(void)
+{
     return false;
 }

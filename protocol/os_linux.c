@@ -2,15 +2,20 @@
 
 #include "base/memory.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
+#include <linux/landlock.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -83,4 +88,62 @@ bool os_kill_children(bool (*spare)(pid_t pid))
         again |= kill_listed(lists.gl_pathv[i], spare);
     globfree(&lists);
     return again;
+}
+
+bool os_can_keep_closed(void)
+{
+    return syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION) > 0;
+}
+
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+/* O_PATH does not reach a device's driver. An entry that cannot be allowed stays closed. */
+static void allow_entries(int ruleset, int folder, const struct stat *except,
+                          bool (*is_closed)(const char *name))
+{
+    DIR *listing = fdopendir(openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    if (!listing)
+        return;
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        const char *name = entry->d_name;
+        if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0 ||
+            (entry->d_type != DT_DIR && is_closed(name)))
+            continue;
+        struct landlock_path_beneath_attr rule = {
+            LANDLOCK_ACCESS_FS_WRITE_FILE, openat(folder, name, O_PATH | O_NOFOLLOW | O_CLOEXEC)};
+        struct stat status;
+        if (rule.parent_fd < 0)
+            continue;
+        if (fstat(rule.parent_fd, &status) == 0 && !is_same_file(&status, except))
+            syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
+        close(rule.parent_fd);
+    }
+    closedir(listing);
+}
+
+/* Landlock can only allow, so all that lies beside the way from `folder` to the root is allowed. */
+bool os_keep_closed(const char *folder, bool (*is_closed)(const char *name))
+{
+    struct landlock_ruleset_attr handled = {.handled_access_fs = LANDLOCK_ACCESS_FS_WRITE_FILE};
+    DIR *start = opendir(folder);
+    if (!start)
+        return errno == ENOENT;
+    int level = dup(dirfd(start));
+    closedir(start);
+    int ruleset = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0);
+    struct stat below = {0};
+    for (struct stat here; fstat(level, &here) == 0 && !is_same_file(&here, &below); below = here) {
+        allow_entries(ruleset, level, &below, is_closed);
+        int above = openat(level, "..", O_PATH | O_DIRECTORY | O_CLOEXEC);
+        close(level);
+        level = above;
+    }
+    bool done = prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+                syscall(SYS_landlock_restrict_self, ruleset, 0) == 0;
+    close(level);
+    close(ruleset);
+    return done;
 }

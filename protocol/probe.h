@@ -3,6 +3,8 @@
 
 #include "protocol/state.h"
 
+#define PROBE_CLOSED_NODES "--keep-closed" /* the arguments after it are DRM nodes */
+
 struct probe_outcome {
     enum runtime_status status;
     struct number code; /* the API's own error number */

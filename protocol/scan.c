@@ -57,6 +57,7 @@ static const struct field scanned_runtime_fields[] = {
     {FIELD(scanned_runtime, manifest), .presence = OPTIONAL},
     {FIELD(scanned_runtime, other_manifests), .presence = OPTIONAL},
     {FIELD(scanned_runtime, lacks_loader), .presence = OPTIONAL},
+    {FIELD(scanned_runtime, confinable), .presence = OPTIONAL},
 };
 const struct schema scanned_runtime_schema = {
     STRUCT_SCHEMA(scanned_runtime, scanned_runtime_fields)};

@@ -47,6 +47,7 @@ struct scanned_runtime {
     const char *manifest;    /* these two as in struct runtime */
     struct texts other_manifests;
     bool lacks_loader; /* the library through which programs reach it was not found */
+    bool confinable;   /* a probe can be kept from opening the GPUs that it does not serve */
 };
 struct scanned_runtimes ARRAY_OF(struct scanned_runtime);
 

@@ -133,6 +133,7 @@ void sleep_explain_wakes(struct core *core, struct events events);
 
 /* sampling.c: updates `held_up` and `quiet_since`. */
 void sampling_follow(struct core *core);
+bool sampling_is_held_up(const struct core *core, const struct gpu *gpu); /* by a display or work */
 
 /* blame.c: which process, if any, made a GPU wake or let it sleep. */
 

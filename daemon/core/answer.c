@@ -32,7 +32,7 @@ static bool was_denied(const struct known_runtime *runtime, const struct probe_a
 {
     bool denied = fact->denied;
     array_each (gpu, gpus)
-        denied |= gpu->scan.accessible == NO && runtime_touches(runtime, gpu);
+        denied |= gpu->scan.accessible == NO && runtime_serves(runtime, gpu);
     return denied && fact->outcome.status == RUNTIME_OK && !fact->devices.count;
 }
 
@@ -77,7 +77,7 @@ static void replace_devices(struct arena *arena, struct known_runtime *runtime,
         partial |= device->error != NULL;
     array_each (gpu, gpus) {
         /* An answer that is silent on a GPU proves nothing if the driver could not ask it. */
-        bool doubtful = fact->outcome.status == RUNTIME_OK && runtime_touches(&before, gpu) &&
+        bool doubtful = fact->outcome.status == RUNTIME_OK && runtime_serves(&before, gpu) &&
                         (partial || gpu->scan.accessible == NO);
         if (doubtful && !runtime_device(runtime, gpu->scan.id))
             keep_last_known(arena, &before, gpu->scan.id, runtime);

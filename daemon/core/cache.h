@@ -25,7 +25,10 @@ struct probe_plan {
     const char *basis; /* as in known_runtime, but for the machine as it is now */
     const char *cause; /* the likely cause of whatever the next answer changes */
     enum need need, need_at_start;
+    enum need recheck, recheck_at_start; /* the same, but only once a probe costs no GPU sleep */
     bool would_wake, running;
+    bool would_delay;  /* at the last scan: it would have delayed an awake GPU's sleep */
+    bool confinable;   /* as in scanned_runtime */
     bool unused;       /* none of its GPUs is present, so it is never probed */
     bool outdated;     /* the basis changed while a probe was running */
     bool just_changed; /* the basis changed while we watched, and there has been no answer since */

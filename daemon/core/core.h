@@ -54,6 +54,7 @@ struct probe_need {
     const char *name, *library;
     bool needed;          /* something calls for a probe */
     bool would_wake;      /* a GPU that it opens is asleep */
+    bool would_delay;     /* a GPU that it opens could otherwise fall asleep now */
     bool touches_sleeper; /* a GPU that it opens can sleep */
     bool premature;       /* its last answer may have come before a new driver was ready */
     bool absent;
@@ -66,6 +67,10 @@ bool core_probe_need(const struct core *core, size_t index, struct probe_need *n
 /* The sysfs folders of the awake GPUs that the probe would wake, had they fallen asleep since. */
 struct texts core_probe_may_wake(const struct core *core, enum api api, const char *name,
                                  struct arena *arena);
+
+/* The DRM nodes that its probe must keep the driver from opening. */
+struct texts core_probe_closed_nodes(const struct core *core, enum api api, const char *name,
+                                     struct arena *arena);
 
 /* False if the machine changed while the probe ran, so that its answer must be dropped. */
 bool core_probe_is_current(const struct core *core, enum api api, const char *name);

@@ -11,6 +11,7 @@ static const struct schema need_schema = {KEYWORD_SCHEMA(need_names)};
 static const struct field pending_probe_fields[] = {
     {FIELD(pending_probe, runtime)},
     {ENUM_FIELD(pending_probe, need, need)},
+    {ENUM_FIELD(pending_probe, recheck, need), .presence = OPTIONAL},
     {FIELD(pending_probe, running)},
 };
 static const struct schema pending_probe_schema = {
@@ -61,9 +62,9 @@ struct core_export *core_export(const struct core *core, struct arena *arena)
         .sleep_facts = core->account.sleep_facts,
         .accounts = core->account.gpus};
     array_each (runtime, known->runtimes)
-        if (runtime->plan.need || runtime->plan.running)
-            *array_add(arena, &exported.probes) =
-                (struct pending_probe){runtime->name, runtime->plan.need, runtime->plan.running};
+        if (runtime->plan.need || runtime->plan.recheck || runtime->plan.running)
+            *array_add(arena, &exported.probes) = (struct pending_probe){
+                runtime->name, runtime->plan.need, runtime->plan.running, runtime->plan.recheck};
     array_each (gpu, core->state->gpus)
         array_extend(arena, &exported.measured, gpu->measured);
     array_each (runtime, core->state->runtimes)
@@ -155,6 +156,8 @@ struct core *core_rebuild(const struct core_export *exported, const struct scan 
         const struct pending_probe *probe = array_find(exported->probes, runtime, runtime->name);
         runtime_observe(&core->arena, runtime, core->gpus);
         runtime->plan.need = probe ? probe->need : NEED_NONE;
+        runtime->plan.recheck = probe ? probe->recheck : NEED_NONE;
+        runtime->plan.would_delay = runtime->plan.recheck != NEED_NONE;
         runtime->plan.running = probe && probe->running;
     }
     core->cache.active = exported->cache.active;

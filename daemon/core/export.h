@@ -9,6 +9,7 @@ struct pending_probe {
     const char *runtime;
     enum need need;
     bool running;
+    enum need recheck;
 };
 
 struct core_export {

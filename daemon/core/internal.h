@@ -37,5 +37,8 @@ struct events core_apply_scan(struct core *core, const struct scan *scan, int64_
 struct events core_apply_probe(struct core *core, const struct probe_answer *fact, int64_t now_ms);
 void core_apply_probe_step(struct core *core, const struct probe_step *step);
 
+/* Whether a probe would open an awake GPU that may sleep, and that no display or job holds up. */
+bool probe_would_delay_sleep(const struct core *core, const struct known_runtime *runtime);
+
 /* Answers for a runtime that has no GPU here, or that may not be probed and lacks a file. */
 struct events core_presume_absence(struct core *core, int64_t now_ms);

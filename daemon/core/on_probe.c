@@ -26,7 +26,8 @@ static void update_plan(struct known_runtime *runtime, bool answered, struct kno
     struct probe_plan *plan = &runtime->plan;
     plan->premature = plan->just_changed && answered && runtime_misses_a_gpu(runtime, gpus);
     plan->just_changed = false;
-    if (plan->need == NEED_NONE && !plan->premature && !status_is_failing(runtime_status(runtime)))
+    if (!plan->need && !plan->recheck && !plan->premature &&
+        !status_is_failing(runtime_status(runtime)))
         plan->cause = NULL;
 }
 
@@ -42,7 +43,7 @@ struct events core_apply_probe(struct core *core, const struct probe_answer *fac
     const struct state *old_state = core->state;
     answer_take(arena, runtime, fact, core->gpus, now_ms);
     if (!runtime->plan.running)
-        runtime->plan.need = NEED_NONE;
+        runtime->plan.need = runtime->plan.recheck = NEED_NONE;
     runtime->plan.running = false;
     rejoin_devices(core);
     observe_unused(core);
@@ -67,7 +68,8 @@ static struct probe_outcome presume_outcome(struct arena *arena,
     enum runtime_status status = runtime_status_of_missing_file(runtime);
     if (plan->unused && plan->need != NEED_NONE)
         return (struct probe_outcome){RUNTIME_ABSENT, .error = "it is for no GPU that is here"};
-    if (plan->need != NEED_ANSWER || !plan->would_wake || plan->running || runtime->found_anyway)
+    bool needs_answer = plan->need == NEED_ANSWER || plan->recheck == NEED_ANSWER;
+    if (!needs_answer || !plan->would_wake || plan->running || runtime->found_anyway)
         return (struct probe_outcome){0};
     if (runtime->lacks_loader)
         return (struct probe_outcome){status, .error = "the loader was not found"};

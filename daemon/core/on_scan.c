@@ -28,8 +28,8 @@ static void plan_probes(struct core *core, struct events events, int64_t now_ms)
     uint32_t types = core->may_have_reset ? BIT(EVENT_RESUME) : 0;
     array_each (event, events)
         types |= BIT(event->type);
-    bool may_differ =
-        !core->restored && types & (BIT(EVENT_RESUME) | BIT(EVENT_POWER) | BIT(EVENT_SWITCH));
+    bool switched = !core->restored && types & BIT(EVENT_SWITCH);
+    bool may_differ = !core->restored && types & (BIT(EVENT_RESUME) | BIT(EVENT_POWER));
 
     const char *cause = causes_for_probe(&core->causes, now_ms);
     array_each (runtime, core->cache.runtimes) {
@@ -37,10 +37,13 @@ static void plan_probes(struct core *core, struct events events, int64_t now_ms)
         /* A new driver version is a better explanation than any earlier one. */
         if (changed && types & BIT(EVENT_DRIVER))
             runtime->plan.cause = NULL;
-        if (changed || may_differ)
+        if (changed || switched)
             runtime_want(runtime, NEED_ANSWER, cause);
+        else if (may_differ)
+            runtime_want_recheck(runtime, NEED_ANSWER, cause);
         else if (core->restored && !runtime->plan.would_wake)
-            runtime_want(runtime, NEED_CONFIRMATION, cause);
+            runtime_want_recheck(runtime, NEED_CONFIRMATION, cause);
+        runtime->plan.would_delay = runtime->plan.recheck && probe_would_delay_sleep(core, runtime);
     }
 }
 

@@ -32,6 +32,7 @@ static struct known_runtime follow(struct arena *arena, const struct known_runti
     runtime.manifest = listing->manifest;
     runtime.other_manifests = listing->other_manifests;
     runtime.lacks_loader = listing->lacks_loader;
+    runtime.plan.confinable = listing->confinable;
     return runtime;
 }
 
@@ -87,9 +88,28 @@ static bool is_unused(const struct known_runtime *runtime, struct known_gpus gpu
     return driver && driver->kernel_drivers;
 }
 
-bool runtime_touches(const struct known_runtime *runtime, const struct known_gpu *gpu)
+bool runtime_serves(const struct known_runtime *runtime, const struct known_gpu *gpu)
 {
     return may_serve(runtime, gpu) || runtime_device(runtime, gpu->scan.id);
+}
+
+bool runtime_strays_to(const struct known_runtime *runtime, const struct known_gpu *gpu)
+{
+    const struct api_driver *driver = driver_of(runtime);
+    return driver && gpu->scan.driver && kind_is_discrete(gpu->scan.kind) &&
+           api_driver_reaches(driver, gpu->scan.vendor_id) && !runtime_serves(runtime, gpu);
+}
+
+bool runtime_opens(const struct known_runtime *runtime, const struct known_gpu *gpu)
+{
+    return runtime_serves(runtime, gpu) ||
+           (!runtime->plan.confinable && runtime_strays_to(runtime, gpu));
+}
+
+static bool answer_is_put_off(const struct probe_plan *plan)
+{
+    return (plan->need == NEED_ANSWER && plan->would_wake) ||
+           (plan->recheck == NEED_ANSWER && (plan->would_wake || plan->would_delay));
 }
 
 enum runtime_status runtime_status_of_missing_file(const struct known_runtime *runtime)
@@ -101,19 +121,21 @@ enum runtime_status runtime_status_of_missing_file(const struct known_runtime *r
 
 enum runtime_status runtime_status(const struct known_runtime *runtime)
 {
+    const struct probe_plan *plan = &runtime->plan;
     enum runtime_status last = runtime->outcome.status;
     if (status_is_failing(last) ||
         (last == RUNTIME_ABSENT && (!runtime->fingerprint || runtime->lacks_loader)))
         return last;
-    if (runtime->plan.need != NEED_NONE && runtime->plan.would_wake && !runtime->plan.running)
+    bool is_put_off =
+        answer_is_put_off(plan) || ((plan->need || plan->recheck) && plan->would_wake);
+    if (is_put_off && !plan->running)
         return RUNTIME_DEFERRED;
     return last ? last : RUNTIME_PENDING;
 }
 
 bool runtime_is_stale(const struct known_runtime *runtime)
 {
-    return status_is_failing(runtime->outcome.status) ||
-           (runtime->plan.need == NEED_ANSWER && runtime->plan.would_wake);
+    return status_is_failing(runtime->outcome.status) || answer_is_put_off(&runtime->plan);
 }
 
 void runtime_want(struct known_runtime *runtime, enum need need, const char *cause)
@@ -122,6 +144,17 @@ void runtime_want(struct known_runtime *runtime, enum need need, const char *cau
         runtime->plan.need = need;
     if (!runtime->plan.cause)
         runtime->plan.cause = cause;
+}
+
+void runtime_want_recheck(struct known_runtime *runtime, enum need need, const char *cause)
+{
+    if (runtime->plan.unused || status_is_failing(runtime->outcome.status)) {
+        runtime_want(runtime, need, cause); /* no probe will run, or there is nothing to confirm */
+        return;
+    }
+    if (need > runtime->plan.recheck)
+        runtime->plan.recheck = need;
+    runtime_want(runtime, NEED_NONE, cause);
 }
 
 static const char *or_dash(const char *text)
@@ -153,7 +186,7 @@ static bool would_wake(const struct known_runtime *runtime, struct known_gpus gp
         /* No driver here can reach a card that is passed through to a virtual machine. */
         bool sleeps =
             gpu->scan.state == STATE_ASLEEP && kind_is_discrete(gpu->scan.kind) && !gpu->scan.guest;
-        if ((sleeps || gpu->scan.switches_on_use) && runtime_touches(runtime, gpu))
+        if ((sleeps || gpu->scan.switches_on_use) && runtime_opens(runtime, gpu))
             return true;
     }
     return false;
@@ -176,13 +209,15 @@ bool runtime_observe(struct arena *arena, struct known_runtime *runtime, struct 
     plan->would_wake = would_wake(runtime, gpus);
     if (was_deferred && !plan->would_wake && plan->need == NEED_CONFIRMATION)
         plan->need = NEED_NONE;
+    if (was_deferred && !plan->would_wake && plan->recheck == NEED_CONFIRMATION)
+        plan->recheck = NEED_NONE;
 
     plan->just_changed |= changed && !first_look;
     plan->outdated |= changed && plan->running;
     if (changed || (first_look && status_is_failing(runtime->outcome.status)))
         runtime_want(runtime, NEED_ANSWER, NULL);
     else if (first_look)
-        runtime_want(runtime, NEED_CONFIRMATION, NULL);
+        runtime_want_recheck(runtime, NEED_CONFIRMATION, NULL);
     return changed;
 }
 

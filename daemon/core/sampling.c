@@ -13,7 +13,7 @@ static const struct gpu_account *account_or_none(const struct core *core, const 
 }
 
 /* Much memory is no such ground: a card can sleep with it. */
-static bool is_held_up(const struct core *core, const struct gpu *gpu)
+bool sampling_is_held_up(const struct core *core, const struct gpu *gpu)
 {
     const struct scanned_gpu *scanned = scan_gpu(core->cache.scan, gpu->id);
     const struct gpu_sample *sample = array_find(core->account.samples.devices, id, gpu->id);
@@ -29,7 +29,7 @@ static bool is_held_up(const struct core *core, const struct gpu *gpu)
 void sampling_follow(struct core *core)
 {
     array_each (gpu, core->state->gpus) {
-        bool held_up = gpu->state == STATE_AWAKE && is_held_up(core, gpu);
+        bool held_up = gpu->state == STATE_AWAKE && sampling_is_held_up(core, gpu);
         struct gpu_account *own = account_of(core, gpu->id);
         if (held_up || own->held_up || !own->quiet_since || own->quiet_since > core->now_ms)
             own->quiet_since = core->now_ms;

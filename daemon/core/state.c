@@ -28,9 +28,9 @@ static void add_capabilities(struct arena *arena, struct gpu *shown, const struc
             shown->supports[runtime->api] = YES;
             shown->probed_at = earlier(shown->probed_at, earlier(kept_from, runtime->probed_at));
             shown->stale |= kept_from || runtime_is_stale(runtime);
-        } else if (runtime_touches(runtime, gpu) && answered && alike == NO) {
+        } else if (runtime_serves(runtime, gpu) && answered && alike == NO) {
             asked_at = earlier(asked_at, runtime->probed_at);
-        } else if (runtime_touches(runtime, gpu) && shown->supports[runtime->api] == NO) {
+        } else if (runtime_serves(runtime, gpu) && shown->supports[runtime->api] == NO) {
             shown->supports[runtime->api] = UNKNOWN;
         }
     }
@@ -88,7 +88,7 @@ static struct runtime compose_runtime(struct arena *arena, const struct cache *c
         .code = runtime->outcome.code,
     };
     array_each (gpu, gpus)
-        if (runtime_touches(runtime, gpu))
+        if (runtime_serves(runtime, gpu))
             *array_add(arena, &shown.gpus) = gpu->scan.id;
     array_each (device, runtime->devices) {
         if (device->gpu)

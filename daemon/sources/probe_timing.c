@@ -26,7 +26,7 @@ static int64_t routine_delay_ms(const struct probe_timing *timing, const struct 
         return retry_delays_ms[timing->failures_in_a_row - 1];
     if (need->premature)
         return PREMATURE_RETRY_MS;
-    if (!interval_ms || need->touches_sleeper || need->absent)
+    if (!interval_ms || need->touches_sleeper || need->would_delay || need->absent)
         return NEVER;
     return later(interval_ms, need->failing ? retry_delays_ms[COUNT(retry_delays_ms) - 1] : 0);
 }

@@ -59,7 +59,7 @@ static void on_due(uv_timer_t *timer)
     scheduler->calls.request_scan(scheduler->calls.context);
 }
 
-static void set_timer(struct scheduler *scheduler)
+void scheduler_review(struct scheduler *scheduler)
 {
     int64_t first_ms = NEVER;
     struct probe_need need;
@@ -138,7 +138,7 @@ static void on_ended(struct helper *helper, void *answer)
     else if (answer)
         tell_step(scheduler,
                   (struct probe_step){PROBE_DROPPED, .api = probe->api, .name = probe->name});
-    set_timer(scheduler);
+    scheduler_review(scheduler);
 }
 
 static struct probe *find_or_add_probe(struct scheduler *scheduler, const struct probe_need *need)
@@ -172,6 +172,10 @@ static void start_probe(struct probe *probe, const struct probe_need *need)
     if (!probe->waking)
         array_extend(&arena, &arguments,
                      core_probe_may_wake(scheduler->core, probe->api, probe->name, &arena));
+    struct texts closed = core_probe_closed_nodes(scheduler->core, probe->api, probe->name, &arena);
+    if (closed.count)
+        *array_add(&arena, &arguments) = PROBE_CLOSED_NODES;
+    array_extend(&arena, &arguments, closed);
     *array_add(&arena, &arguments) = NULL;
     helper_start(&probe->helper, scheduler->timer.loop, apis[probe->api].probe, arguments.items,
                  scheduler->timeout_ms);
@@ -202,7 +206,7 @@ void scheduler_run(struct scheduler *scheduler)
         else
             destroy_probe(probe);
     }
-    set_timer(scheduler);
+    scheduler_review(scheduler);
 }
 
 /* Hung in the kernel, where even SIGKILL does not reach: nobody should wait for that. */

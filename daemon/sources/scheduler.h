@@ -32,6 +32,9 @@ void scheduler_stop(struct scheduler *scheduler);
 /* Starts what is due. Only a fresh scan can tell that nothing will be woken. */
 void scheduler_run(struct scheduler *scheduler);
 
+/* Sets the timer that asks for that scan. A job or a display can make a probe due. */
+void scheduler_review(struct scheduler *scheduler);
+
 /* Has these APIs probed at the next run; those in `waking` even if that wakes a GPU. */
 void scheduler_refresh(struct scheduler *scheduler, unsigned apis_asked, unsigned waking);
 

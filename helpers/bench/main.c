@@ -29,7 +29,7 @@ int main(int argc, char **argv)
     /* {} matches every device. The index only chooses among devices that match equally well. */
     const struct probed_device *wanted = codec_decode(&reply_arena, &bench_target_schema, json);
     struct probe_answer listing = {0};
-    driver_list(&listing, argv[1]);
+    driver_list(&listing, argv[1], (char *[]){NULL});
     const struct device *chosen = NULL;
     array_each (found, listing.devices)
         if ((!json_first(json) || is_wanted(found, wanted)) &&

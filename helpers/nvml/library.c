@@ -58,9 +58,10 @@ static void require(const char *call, int code)
         driver_fail(code == NVML_NO_PERMISSION ? RUNTIME_DENIED : RUNTIME_FAILED, call, code);
 }
 
-unsigned nvml_open(void)
+unsigned nvml_open(char *const *awake)
 {
     driver_load("libnvidia-ml.so.1", symbols, COUNT(symbols), RUNTIME_ABSENT);
+    reply_postpone_unless_awake(awake);
     /* One lost card can fail this. Without attaching to them all, the others still answer. */
     int code = nvml.init();
     if (code != NVML_GPU_IS_LOST || !NVML_TRY(init_with_flags, NVML_INIT_NO_ATTACH))

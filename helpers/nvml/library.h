@@ -113,5 +113,6 @@ extern struct nvml {
 /* Whether the library has this function, and it succeeds. */
 #define NVML_TRY(function, ...) (nvml.function && nvml.function(__VA_ARGS__) == NVML_SUCCESS)
 
-/* Loads and initialises it, and returns how many devices it has. Failure ends the reply. */
-unsigned nvml_open(void);
+/* Loads and initialises it, and returns how many devices it has. Failure ends the reply.
+ * `awake` is as for driver_list. */
+unsigned nvml_open(char *const *awake);

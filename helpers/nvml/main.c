@@ -62,7 +62,7 @@ static void add_missing(struct cards *cards, const char *folder)
 static struct cards open_cards(char *const *folders)
 {
     struct cards cards = {0};
-    unsigned count = nvml_open();
+    unsigned count = nvml_open(folders);
     for (unsigned index = 0; index < count && index < DEVICE_LIMIT; index++) {
         nvml_device device;
         if (nvml.by_index(index, &device) == NVML_SUCCESS)

@@ -219,6 +219,11 @@ void fake_initialise(void)
     fake_log("init");
     for (int waits = 0; gate && access(gate, F_OK) != 0 && waits < HANG_SECONDS * 100; waits++)
         poll(NULL, 0, 10);
+    json_each (node, json_get(fake_script, "opens")) {
+        int fd = open(node->valuestring, O_RDWR | O_CLOEXEC);
+        if (fd >= 0)
+            close(fd);
+    }
     commit_fault();
 }
 

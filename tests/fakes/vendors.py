@@ -104,12 +104,12 @@ class Vendors:
     def opencl(self, name: str, chips: Sequence[Chip] = (), *, platform: str = "NVIDIA CUDA",
                version: str = "OpenCL 1.0", driver: str = "1.0", error: int = 0,
                fault: Fault | None = None, gate: Path | None = None,
-               omit: Sequence[str] = ()) -> Path:
+               omit: Sequence[str] = (), opens: Sequence[Path] = ()) -> Path:
         """libNAME-opencl.so.1, registered as NAME.icd. `error` is what listing its devices gives,
-        except that with -1001 it has no platform."""
+        except that with -1001 it has no platform. Initialising tries to open each of `opens`."""
         library = self._install(
             name, f"lib{name}-opencl", driver, omit, error=error, fault=fault, gate=gate,
-            platform=encoding.opencl_platform(platform, version),
+            opens=opens, platform=encoding.opencl_platform(platform, version),
             devices=[encoding.opencl_device(chip) for chip in chips])
         self.register_opencl(name, str(library))
         return library

@@ -6,6 +6,7 @@ import select
 import shutil
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -65,6 +66,25 @@ def test_cuda_reports_every_property(probes):
     assert report["library_version"] == "570.86.10"
     assert [known(device) for device in report["devices"]] == [
         {"index": index, **identity(chip), **chip.cuda} for index, chip in enumerate(chips)]
+
+
+@pytest.mark.parametrize("api", ["cuda", "nvml", "opencl", "vulkan"])
+def test_a_gpu_that_falls_asleep_while_the_driver_loads_is_left_asleep(probes, machine, api):
+    card = machine.add_gpu("0000:01:00.0", "10de:28e0", "nvidia")
+    card.wake()
+    vendors = probes.vendors
+    driver = {"cuda": lambda: [vendors.cuda([H100])], "nvml": lambda: vendors.nvml([H100]) and [],
+              "opencl": lambda: [vendors.opencl("fake", [H100])],
+              "vulkan": lambda: [vendors.vulkan("fake", [H100])]}[api]()
+    log = vendors.libraries.with_name("log")
+    log.unlink()
+    os.mkfifo(log)  # the library logs that it loads, and so waits for a reader
+    with probes.spawn(f"probe-{api}", *driver, card.path) as probe:
+        until(lambda: str(vendors.libraries) in Path(f"/proc/{probe.pid}/maps").read_text())
+        card.sleep()
+        with open(os.open(log, os.O_RDONLY | os.O_NONBLOCK)) as entries:
+            assert probe.wait(TIMEOUT) == 75
+            assert [json.loads(line)["event"] for line in entries] == ["load"]
 
 
 def test_a_driver_of_2009_lacks_the_newer_calls(probes):

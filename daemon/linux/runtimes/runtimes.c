@@ -4,6 +4,8 @@
 #include "daemon/linux/files.h"
 #include "daemon/linux/parse.h"
 #include "daemon/linux/runtimes/libraries.h"
+#include "protocol/drivers.h"
+#include "protocol/os.h"
 #include "protocol/vulkan.h"
 
 #include <elf.h>
@@ -123,6 +125,8 @@ static struct installed_runtime *add_runtime(struct search *search, enum api api
     struct installed_runtime *runtime = array_add(arena, &search->found);
     runtime->scanned.api = api;
     runtime->scanned.name = name;
+    const struct api_driver *driver = api_driver_find(api, name, library);
+    runtime->scanned.confinable = driver && driver->reach != OPENS_ITS_OWN && os_can_keep_closed();
     runtime->scanned.library = arena_text(arena, library);
     runtime->scanned.fingerprint = fingerprint_of(arena, file.text);
     runtime->file = runtime->scanned.fingerprint ? arena_text(arena, file.text) : NULL;

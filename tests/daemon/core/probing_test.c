@@ -13,13 +13,64 @@ static void know_the_card(void)
 STORY(a_sleeping_card_defers_the_drivers_that_could_touch_it)
 {
     machine_has("'runtimes':[{'api':'cuda','name':'CUDA','fingerprint':'a'},"
-                "{'api':'opencl','name':'intel'},{'api':'opencl','name':'rusticl'}]");
+                "{'api':'opencl','name':'intel','confinable':true},"
+                "{'api':'opencl','name':'rusticl'}]");
     scan("{" INTEL ASLEEP "},{" GEFORCE ASLEEP "}");
     expect_state("'runtimes':[{'status':'deferred'},{'status':'pending'},{'status':'deferred'}]");
     expect_gpu(NVIDIA_ID, "'supports':{'cuda':null,'opencl':null},'stale':false");
     scan("{" INTEL ASLEEP "},{" GEFORCE "}");
     assert_true(need_of("CUDA").needed && !need_of("CUDA").would_wake);
     assert_true(need_of("CUDA").touches_sleeper);
+}
+
+STORY(a_driver_that_opens_every_gpu_is_confined_or_else_deferred)
+{
+    struct arena arena = {0};
+    const char *gpus = "{" INTEL "},{" GEFORCE ASLEEP ",'nodes':['card1','renderD129']}";
+    machine_has("'runtimes':[{'api':'opencl','name':'intel'}]");
+    scan(gpus);
+    expect_runtime("intel", "'status':'deferred','gpus':['0000:00:02.0']");
+    expect_gpu(NVIDIA_ID, "'supports':{'opencl':false}");
+    assert_int_equal(core_probe_closed_nodes(core, API_OPENCL, "intel", &arena).count, 0);
+
+    machine_has("'runtimes':[{'api':'opencl','name':'intel','confinable':true}]");
+    scan(gpus);
+    assert_true(need_of("intel").needed && !need_of("intel").would_wake);
+    struct texts closed = core_probe_closed_nodes(core, API_OPENCL, "intel", &arena);
+    assert_true(closed.count == 2 && texts_contain(closed, "renderD129"));
+    arena_free(&arena);
+}
+
+#define SLEEPER GEFORCE ",'sleep_allowed':true,'has_slept':true"
+
+STORY(a_confirmation_waits_until_a_display_holds_the_card_up)
+{
+    scan("{" INTEL PANEL "},{" SLEEPER "}");
+    assert_true(need_of("CUDA").needed);
+    probe("CUDA", FOUND);
+    restart();
+    scan("{" INTEL PANEL "},{" SLEEPER "}");
+    assert_false(need_of("CUDA").needed);
+    expect_runtime("CUDA", "'status':'ok'");
+
+    fact("{'report':'resume'}");
+    scan("{" INTEL PANEL "},{" SLEEPER "}");
+    assert_false(need_of("CUDA").needed);
+    expect_gpu(NVIDIA_ID, "'cuda':{},'stale':true");
+    scan("{" INTEL PANEL "},{" SLEEPER MONITOR "}");
+    assert_true(need_of("CUDA").needed);
+}
+
+STORY(a_dock_that_takes_the_charger_and_the_monitor_away_starts_no_probe)
+{
+    machine_has("'power':{'source':'ac'}");
+    scan("{" INTEL PANEL "},{" SLEEPER MONITOR "}");
+    probe("CUDA", FOUND);
+    machine_has("'power':{'source':'battery'}");
+    scan("{" INTEL PANEL "},{" SLEEPER "}");
+    assert_false(need_of("CUDA").needed);
+    core_step(core, (struct probe_step){PROBES_REFRESHED, .apis = BIT(API_CUDA)});
+    assert_true(need_of("CUDA").needed);
 }
 
 STORY(a_card_that_is_off_or_a_guests_defers_nothing)
@@ -160,6 +211,9 @@ int run_probing_tests(void)
 {
     const struct CMUnitTest tests[] = {
         TELL(a_sleeping_card_defers_the_drivers_that_could_touch_it),
+        TELL(a_driver_that_opens_every_gpu_is_confined_or_else_deferred),
+        TELL(a_confirmation_waits_until_a_display_holds_the_card_up),
+        TELL(a_dock_that_takes_the_charger_and_the_monitor_away_starts_no_probe),
         TELL(a_card_that_is_off_or_a_guests_defers_nothing),
         TELL(a_wake_alone_calls_for_no_probe_even_after_a_restart),
         TELL(a_new_library_is_asked_at_the_next_wake_and_until_then_the_facts_are_stale),

@@ -1,4 +1,5 @@
 """What happens around a probe: the last check for sleep, the rate limit, upgrades and orphans."""
+import ctypes
 import resource
 import shutil
 import signal
@@ -8,7 +9,9 @@ from pathlib import Path
 import pytest
 
 import harness.daemon
-from harness import BUILD, until
+from fakes.vendors import MESA_INTEL
+from harness import BUILD, Audit, until
+from harness.jobs import Nvidia
 from stress import is_alive
 
 
@@ -63,6 +66,39 @@ def test_a_gpu_that_falls_asleep_while_its_probe_starts_is_left_asleep(laptop, p
     laptop.discrete.wake()
     laptop.uevent()
     until(lambda: daemon.runtime("CUDA")["status"] == "ok")
+
+
+def has_landlock():
+    create_ruleset, ask_version = 444, 1  # the same on every processor
+    return ctypes.CDLL(None).syscall(create_ruleset, None, 0, ask_version) > 0
+
+
+def test_intels_opencl_answers_without_opening_the_card_that_sleeps(laptop, start):
+    """It opens every render node before it asks whose that is."""
+    nodes = {gpu.id: f"/dev/dri/{gpu.render}" for gpu in laptop.gpus.values()}
+    laptop.vendors.opencl("intel", [MESA_INTEL.at(laptop.integrated.id)],
+                          opens=[laptop.path(node) for node in nodes.values()])
+    with Audit(laptop) as audit:
+        daemon = start(laptop)
+        opened = audit.take()
+    assert nodes[laptop.discrete.id] not in opened
+    if has_landlock():
+        assert daemon.runtime("intel")["status"] == "ok" and nodes[laptop.integrated.id] in opened
+    else:
+        assert daemon.runtime("intel")["status"] == "deferred"
+
+
+def test_after_a_change_of_charger_the_probe_waits_for_a_job(laptop, start):
+    nvidia = Nvidia(laptop, [laptop.chip])
+    laptop.discrete.wake()
+    daemon = start(laptop)
+    watcher = daemon.subscribe(types=["power"])
+    laptop.set_power("ac")
+    watcher.event()
+    assert daemon.call("state", wait=True)["runtimes"][0]["status"] == "deferred"
+    assert probes(laptop) == 1
+    nvidia.start_job(laptop.discrete)
+    until(lambda: daemon.runtime("CUDA")["status"] == "ok" and probes(laptop) == 2)
 
 
 def test_a_probe_that_cannot_tell_whether_the_gpu_sleeps_says_so(laptop, prefix, start):
