@@ -1,8 +1,8 @@
 #include "protocol/charge.h"
 
-static const char *const code_names[] = {NULL,        "mux",         "display",  "process",
-                                         "polling",   "service",     "sibling",  "setting",
-                                         "no-driver", "unsupported", "settling", "unknown"};
+static const char *const code_names[] = {
+    NULL,      "mux",     "display",   "process",     "polling",  "service",  "environment",
+    "sibling", "setting", "no-driver", "unsupported", "firmware", "settling", "unknown"};
 const struct schema reason_code_schema = {KEYWORD_SCHEMA(code_names)};
 
 static const struct field charge_fields[] = {

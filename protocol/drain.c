@@ -1,5 +1,7 @@
 #include "protocol/drain.h"
 
+#include "protocol/times.h"
+
 #define ENOUGH_READINGS 2
 
 static const struct field drain_fields[] = {
@@ -35,10 +37,20 @@ static struct number mean_watts(struct drains drains, int64_t from, const char *
     return number_of(centiwatts < INT32_MAX ? (int32_t)(centiwatts + 0.5) / 100.0 : NAN);
 }
 
+/* The rest of the machine may have drawn less meanwhile, but a GPU that is awake saves nothing. */
+static struct number watt_hours(const struct timeline_row *row, int64_t ms)
+{
+    double watts =
+        number_or(row->battery_watts_awake, NAN) - number_or(row->battery_watts_asleep, NAN);
+    return number_of((watts < 0 ? 0 : watts) * (double)ms / HOUR_MS);
+}
+
 void drains_apply(struct drains drains, int64_t from, struct timeline *timeline)
 {
     array_each (row, timeline->gpus) {
         row->battery_watts_awake = mean_watts(drains, from, row->id, true);
         row->battery_watts_asleep = mean_watts(drains, from, row->id, false);
+        array_each (cause, row->kept_awake_by)
+            cause->watt_hours = watt_hours(row, cause->on_battery_ms);
     }
 }

@@ -14,5 +14,5 @@ struct drains ARRAY_OF(struct drain);
 
 extern const struct schema drain_schema;
 
-/* Gives each GPU its means, from the readings at `from` or later. */
+/* Gives each GPU its means and each cause its cost, from the readings at `from` or later. */
 void drains_apply(struct drains drains, int64_t from, struct timeline *timeline);

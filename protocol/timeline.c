@@ -9,12 +9,15 @@ static const struct schema waker_schema = {STRUCT_SCHEMA(blame, waker_fields)};
 static const struct field keeper_fields[] = {
     {FIELD(blame, name), .presence = REQUIRED},
     {FIELD_AS("ms", blame, amount, integer_schema, SHAPE_VALUE)},
+    {FIELD(blame, on_battery_ms)},
+    {FIELD(blame, watt_hours)},
 };
 static const struct schema keeper_schema = {STRUCT_SCHEMA(blame, keeper_fields)};
 
 static const struct field row_fields[] = {
     {FIELD(timeline_row, id), .presence = REQUIRED},
     {FIELD(timeline_row, name)},
+    {ENUM_FIELD(timeline_row, kind, gpu_kind)},
     {FIELD(timeline_row, slices), .presence = REQUIRED},
     {FIELD(timeline_row, observed_ms)},
     {FIELD(timeline_row, active_ms)},

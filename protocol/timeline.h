@@ -2,6 +2,7 @@
 #pragma once
 
 #include "protocol/charge.h"
+#include "protocol/gpu.h"
 
 #define SLICE_LIMIT 4096
 
@@ -14,10 +15,12 @@ enum slice {
     SLICE_ACTIVE = 'A',
 };
 
-/* A program's part of a total: a number of wakes, or of milliseconds. */
+/* A cause's part of a total: a number of wakes, or of milliseconds. */
 struct blame {
     const char *name;
     int64_t amount;
+    int64_t on_battery_ms; /* these two for a time */
+    struct number watt_hours;
 };
 struct blames ARRAY_OF(struct blame);
 
@@ -26,6 +29,7 @@ struct timeline_row {
     int64_t observed_ms, active_ms, awake_ms, on_battery_ms, awake_on_battery_ms, wakes;
     struct number busy_ms, battery_watts_awake, battery_watts_asleep;
     struct blames woken_by, kept_awake_by;
+    enum gpu_kind kind;
 };
 
 struct timeline {

@@ -48,7 +48,12 @@ static void find_obstacles(struct inquiry *inquiry)
     find_settings(inquiry);
 }
 
-enum occasion { ALWAYS, UNLESS_IT_SHOWS_THE_DESKTOP, AS_LAST_RESORT };
+enum occasion {
+    ALWAYS,
+    IF_IT_SHOULD_SLEEP, /* and could, so that there is something to cure */
+    IF_UNUSED,          /* the same, and no display or program has been found to use it */
+    AS_LAST_RESORT,
+};
 
 static const struct finder {
     void (*find)(struct inquiry *inquiry);
@@ -57,24 +62,35 @@ static const struct finder {
     {find_mux, ALWAYS},
     {find_displays, ALWAYS},
     {find_users, ALWAYS},
-    {find_wakers, UNLESS_IT_SHOWS_THE_DESKTOP},
-    {find_pollers, UNLESS_IT_SHOWS_THE_DESKTOP},
-    {find_services, UNLESS_IT_SHOWS_THE_DESKTOP},
-    {find_obstacles, UNLESS_IT_SHOWS_THE_DESKTOP},
+    {find_wakers, IF_IT_SHOULD_SLEEP},
+    {find_pollers, IF_IT_SHOULD_SLEEP},
+    {find_services, IF_IT_SHOULD_SLEEP},
+    {find_obstacles, IF_IT_SHOULD_SLEEP},
     {find_hidden_jobs, ALWAYS},
     {find_likely_displays, AS_LAST_RESORT},
-    {find_settling, AS_LAST_RESORT},
+    {find_settling, IF_UNUSED},
     {find_likely_services, AS_LAST_RESORT},
     {admit_unexplained, AS_LAST_RESORT},
 };
 
+static bool has_any(const struct explanation *found, uint32_t codes)
+{
+    array_each (reason, found->reasons)
+        if (codes & BIT(reason->code))
+            return true;
+    return false;
+}
+
 static bool applies(const struct inquiry *inquiry, enum occasion occasion)
 {
     const struct explanation *found = &inquiry->result;
+    uint32_t displays = BIT(REASON_MUX) | BIT(REASON_DISPLAY);
+    uint32_t programs = BIT(REASON_PROCESS) | BIT(REASON_POLLING) | BIT(REASON_UNKNOWN);
     /* No change of setting would let the GPU that drives the main display sleep. */
-    if (occasion == UNLESS_IT_SHOWS_THE_DESKTOP)
-        return !inquiry->gpu->active ||
-               !(explanation_has(found, REASON_MUX) || explanation_has(found, REASON_DISPLAY));
+    if (occasion == IF_IT_SHOULD_SLEEP)
+        return !inquiry->gpu->active || !has_any(found, displays);
+    if (occasion == IF_UNUSED)
+        return !has_any(found, displays | programs);
     return occasion == ALWAYS || !found->reasons.count;
 }
 

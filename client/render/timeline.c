@@ -11,6 +11,7 @@
 
 #define INDENT 2
 #define KEEPERS_SHOWN 3
+#define LEAST_WATT_HOURS 0.01
 
 static const struct {
     enum slice slice;
@@ -96,11 +97,13 @@ static const char *cause_words(const char *name)
         [REASON_PROCESS] = "other programs",
         [REASON_POLLING] = "other programs' polling",
         [REASON_SERVICE] = "a service",
+        [REASON_ENVIRONMENT] = "the session's variables",
         [REASON_SIBLING] = "its audio or USB function",
         [REASON_SETTING] = "a power setting",
         [REASON_NO_DRIVER] = "the lack of a driver",
         [REASON_UNSUPPORTED] = "the lack of power management",
-        [REASON_SETTLING] = "other programs",
+        [REASON_FIRMWARE] = "the firmware",
+        [REASON_SETTLING] = "brief uses",
         [REASON_UNKNOWN] = "unknown causes",
     };
     const char *found = words[KEYWORD_FIND(reason_code, name)];
@@ -119,10 +122,17 @@ static bool has_keepers_to_show(const struct timeline_row *row)
 static void print_keepers(struct blames keepers)
 {
     struct buffer text = {0};
-    for (size_t i = 0; i < keepers.count && i < KEEPERS_SHOWN; i++)
-        buffer_printf(&text, "%s %s (%s)", i ? "," : "Kept awake by",
-                      cause_words(keepers.items[i].name),
-                      human_duration(keepers.items[i].amount).text);
+    for (size_t i = 0; i < keepers.count && i < KEEPERS_SHOWN; i++) {
+        const struct blame *keeper = &keepers.items[i];
+        double watt_hours = number_or(keeper->watt_hours, 0);
+        buffer_printf(&text, "%s %s (%s", i ? "," : "Kept awake by", cause_words(keeper->name),
+                      human_duration(keeper->amount).text);
+        if (watt_hours >= LEAST_WATT_HOURS)
+            buffer_printf(&text, ", %.*f Wh", watt_hours < 1 ? 2 : 1, watt_hours);
+        else if (watt_hours > 0)
+            buffer_printf(&text, ", <%g Wh", LEAST_WATT_HOURS);
+        buffer_add_text(&text, ")");
+    }
     if (keepers.count > KEEPERS_SHOWN)
         buffer_printf(&text, " and %zu more", keepers.count - KEEPERS_SHOWN);
     print_sentence(&text);
@@ -151,22 +161,30 @@ static void print_account(const struct timeline_row *row)
         print_drain(row);
 }
 
+static void print_row(const struct timeline_row *row)
+{
+    print_title(row->name, row->id);
+    print_slices(row->slices);
+    if (row->observed_ms)
+        print_shares(row);
+    if (row->wakes)
+        print_wakes(row);
+    print_account(row);
+    putchar('\n');
+}
+
 void timeline_print(const struct timeline *timeline)
 {
     if (!timeline->gpus.count) {
         puts("No GPU in that time.");
         return;
     }
-    array_each (row, timeline->gpus) {
-        print_title(row->name, row->id);
-        print_slices(row->slices);
-        if (row->observed_ms)
-            print_shares(row);
-        if (row->wakes)
-            print_wakes(row);
-        print_account(row);
-        putchar('\n');
-    }
+    array_each (row, timeline->gpus)
+        if (kind_is_discrete(row->kind))
+            print_row(row);
+    array_each (row, timeline->gpus)
+        if (!kind_is_discrete(row->kind))
+            print_row(row);
     struct label from = human_local_time(timeline->from);
     print_line(DIM, "%*s%s%*s", INDENT - 1, "", from.text,
                (int)(timeline_width() + 2 - strlen(from.text)),

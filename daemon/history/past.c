@@ -88,6 +88,7 @@ static void add_state(struct past *past, const struct event *event, int index)
     struct step step = {.time = event->time, STEP_STATE, index, {.state = event->from.state}};
     gpu->state_known = true;
     gpu->state = event->to.state;
+    gpu->kind = event->kind ? event->kind : gpu->kind;
     if (event->type == EVENT_ADDED) {
         gpu->state = event->state;
     } else if (event->type == EVENT_REMOVED) {

@@ -45,6 +45,7 @@ struct step {
 
 struct past_gpu {
     const char *id, *name;
+    enum gpu_kind kind; /* if an event told it */
     bool changes_state, was_busy;
 
     /* As the events since the last gap have left it. */

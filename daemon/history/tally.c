@@ -16,6 +16,12 @@ static int by_largest(const void *a, const void *b)
     return more ? (more > 0) - (more < 0) : by_name(a, b);
 }
 
+static void add_to(struct blame *sum, const struct blame *more)
+{
+    sum->amount += more->amount;
+    sum->on_battery_ms += more->on_battery_ms;
+}
+
 struct blames tally_rank(struct tally *tally)
 {
     struct blames *entries = &tally->entries;
@@ -24,7 +30,7 @@ struct blames tally_rank(struct tally *tally)
     qsort(entries->items, entries->count, sizeof(struct blame), by_name);
     for (size_t i = 1; i < entries->count; i++) {
         if (by_name(&entries->items[i - 1], &entries->items[i]) == 0) {
-            entries->items[i].amount += entries->items[i - 1].amount;
+            add_to(&entries->items[i], &entries->items[i - 1]);
             entries->items[i - 1].amount = 0;
         }
     }
@@ -39,7 +45,7 @@ void tally_add(struct arena *arena, struct tally *tally, struct blame blame)
     struct blames *entries = &tally->entries;
     for (size_t i = 0; i < entries->count && i < SEARCHED_ENTRIES; i++) {
         if (by_name(&entries->items[i], &blame) == 0) {
-            entries->items[i].amount += blame.amount;
+            add_to(&entries->items[i], &blame);
             return;
         }
     }

@@ -9,6 +9,10 @@
 #define WAKER_LIMIT 5
 #define UNEXPLAINED "unknown"
 
+struct interval {
+    int64_t from, to;
+};
+
 struct track {
     struct timeline_row row;
     bool shown;
@@ -22,7 +26,8 @@ struct track {
     /* The time awake that is being undone. */
     const struct span *span;
     const char *last_holder;
-    int64_t awake_ms; /* so far, of the period */
+    int64_t awake_ms;                                      /* so far, of the period */
+    struct intervals ARRAY_OF(struct interval) on_battery; /* its parts, the latest first */
     int64_t end_ms;
     int64_t offset_ms; /* from the span's times to the clock as it is now */
 };
@@ -54,11 +59,26 @@ static void count_time(struct builder *builder, int64_t slice, int64_t ms)
     }
 }
 
+static void note_battery(struct builder *builder, struct interval interval)
+{
+    array_each (track, builder->tracks) {
+        struct intervals *all = &track->on_battery;
+        if (track->state != STATE_AWAKE)
+            continue;
+        if (all->count && all->items[all->count - 1].from == interval.to)
+            all->items[all->count - 1].from = interval.from;
+        else
+            *array_add(builder->arena, all) = interval;
+    }
+}
+
 /* Divides an interval in which nothing changed among the slices that it covers. */
 static void count_interval(struct builder *builder, int64_t from, int64_t to)
 {
     int64_t period_ms = builder->to - builder->from;
     int64_t count = builder->slice_count;
+    if (builder->source == SOURCE_BATTERY && from < to)
+        note_battery(builder, (struct interval){from, to});
     for (int64_t end; from < to; from = end) {
         int64_t slice = (from - builder->from) * count / period_ms;
         end = builder->from + ((slice + 1) * period_ms + count - 1) / count;
@@ -71,13 +91,28 @@ static int64_t clamp(int64_t value, int64_t least, int64_t most)
     return value > most ? most : value < least ? least : value;
 }
 
+static int64_t battery_ms(const struct track *track, struct interval within)
+{
+    int64_t ms = 0;
+    array_each (interval, track->on_battery)
+        ms += clamp(interval->to, within.from, within.to) -
+              clamp(interval->from, within.from, within.to);
+    return ms;
+}
+
+static struct interval part_times(const struct builder *builder, const struct track *track,
+                                  const struct span_part *part)
+{
+    return (struct interval){clamp(part->from + track->offset_ms, builder->from, builder->to),
+                             clamp(part->to + track->offset_ms, builder->from, builder->to)};
+}
+
 /* What a part had of the period, if its time was spread evenly. */
 static double part_in_period(const struct builder *builder, const struct track *track,
                              const struct span_part *part)
 {
-    int64_t from = clamp(part->from + track->offset_ms, builder->from, builder->to);
-    int64_t to = clamp(part->to + track->offset_ms, builder->from, builder->to);
-    return (double)part->ms * (double)(to - from) / (double)(part->to - part->from);
+    struct interval times = part_times(builder, track, part);
+    return (double)part->ms * (double)(times.to - times.from) / (double)(part->to - part->from);
 }
 
 /*
@@ -106,6 +141,17 @@ static int64_t explained_ms(const struct builder *builder, const struct track *t
     return span->has_times ? known_ms : (int64_t)sum;
 }
 
+/* How much of a part's time was on battery, from 0 to 1. One without times is like the whole. */
+static double battery_share(const struct builder *builder, const struct track *track,
+                            const struct span_part *part)
+{
+    bool has_times = track->span->has_times;
+    struct interval times =
+        has_times ? part_times(builder, track, part) : (struct interval){0, builder->to};
+    int64_t whole_ms = has_times ? times.to - times.from : track->awake_ms;
+    return whole_ms ? (double)battery_ms(track, times) / (double)whole_ms : 0;
+}
+
 /* Charges each millisecond of one time awake once. `wake` is NULL unless that is in the period. */
 static void count_keepers(struct builder *builder, struct track *track, const struct step *wake)
 {
@@ -116,20 +162,26 @@ static void count_keepers(struct builder *builder, struct track *track, const st
                                : part_held(track, &span->parts[i], wake);
 
     int64_t charged_ms = 0;
+    int64_t battery_left_ms = battery_ms(track, (struct interval){0, builder->to});
     int64_t total_ms = sum > 0 ? explained_ms(builder, track, sum) : 0;
     for (size_t i = 0; total_ms && i < span->count; i++) {
         so_far += span->has_times ? part_in_period(builder, track, &span->parts[i])
                                   : part_held(track, &span->parts[i], wake);
         int64_t until_ms = (int64_t)((double)total_ms * (so_far / sum) + 0.5);
-        tally_add(builder->arena, &track->keepers,
-                  (struct blame){span->parts[i].name, until_ms - charged_ms});
+        struct blame part = {span->parts[i].name, .amount = until_ms - charged_ms};
+        double share = battery_share(builder, track, &span->parts[i]);
+        part.on_battery_ms = clamp((int64_t)((double)part.amount * share), 0, battery_left_ms);
+        tally_add(builder->arena, &track->keepers, part);
+        battery_left_ms -= part.on_battery_ms;
         charged_ms = until_ms;
     }
 
     bool is_wakers = wake && wake->program && track->awake_ms <= SLEEP_DELAY_MS;
-    tally_add(
-        builder->arena, &track->keepers,
-        (struct blame){is_wakers ? wake->program : UNEXPLAINED, track->awake_ms - charged_ms});
+    int64_t left_ms = track->awake_ms - charged_ms;
+    tally_add(builder->arena, &track->keepers,
+              (struct blame){is_wakers ? wake->program : UNEXPLAINED, left_ms,
+                             .on_battery_ms = clamp(battery_left_ms, 0, left_ms)});
+    track->on_battery.count = 0;
     track->span = NULL;
     track->last_holder = NULL;
     track->awake_ms = 0;
@@ -151,7 +203,7 @@ static void undo_state(struct builder *builder, const struct step *step, bool in
     }
     track->row.wakes += is_wake;
     if (is_wake && step->program)
-        tally_add(builder->arena, &track->wakers, (struct blame){step->program, 1});
+        tally_add(builder->arena, &track->wakers, (struct blame){step->program, .amount = 1});
 }
 
 static void undo(struct builder *builder, const struct step *step, bool in_period)
@@ -237,7 +289,8 @@ static void add_track(struct builder *builder, const struct timeline_input *inpu
     const struct gpu *now = present ? present : &absent;
     const struct awake_period *awake = array_find(input->awake, gpu, gpu->id);
     *array_add(builder->arena, &builder->tracks) = (struct track){
-        .row = {gpu->id, gpu->name, .busy_ms.known = gpu->was_busy || now->busy != UNKNOWN},
+        .row = {gpu->id, gpu->name, .busy_ms.known = gpu->was_busy || now->busy != UNKNOWN,
+                .kind = present ? present->kind : gpu->kind},
         .shown = present != NULL,
         .state = now->state,
         .busy = gpu->busy == NO ? NO : now->busy,

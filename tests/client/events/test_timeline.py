@@ -49,7 +49,7 @@ def test_it_accounts_for_every_observed_hour(day):
 def test_unobserved_time_is_blank(day):
     text = day.run("history", "--timeline", "--since", "12h").stdout
     assert max(map(len, text.splitlines())) <= 80
-    panel, card, dock = (line.split("│")[1] for line in text.splitlines() if "│" in line)
+    card, panel, dock = (line.split("│")[1] for line in text.splitlines() if "│" in line)
 
     def at(hours_ago):
         return "".join(row[int((12 - hours_ago) / 12 * len(row))] for row in (panel, card, dock))
@@ -77,7 +77,8 @@ def test_a_long_history_is_added_up(laptop, new_daemon):
     write_wakes(daemon.state_dir, laptop, 5000)
     card = card_of(daemon.start())
     assert card["wakes"] == 2500 and card["awake_ms"] == 2500 * 60_000
-    assert card["kept_awake_by"] == [{"name": "firefox", "ms": 2500 * 60_000}]
+    assert [(each["name"], each["ms"], each["watt_hours"]) for each in card["kept_awake_by"]] == [
+        ("firefox", 2500 * 60_000, None)]
     assert card_of(daemon, "--since", "99.5m")["wakes"] == 50
     assert "Kept awake by firefox (1 d 17 h)" in daemon.run("history", "--timeline").stdout
 

@@ -277,6 +277,27 @@ TEST(the_drain_is_the_mean_of_the_periods_readings_if_there_are_enough)
     assert_false(rows[1].battery_watts_asleep.known);
 }
 
+TEST(a_cause_costs_only_its_time_on_battery)
+{
+    struct charge charges[] = {{"render", .from = 1100, .to = 1300, .ms = 200},
+                               {"game", .from = 1300, .to = 1900, .ms = 600}};
+    struct event unplugged = {.time = 1540, .type = EVENT_POWER, .from.power.source = SOURCE_AC};
+    struct event sleep = SLEEP(1900);
+    sleep.charges = (struct charges){charges, COUNT(charges), .known = true};
+    const struct blame *causes = BUILD(1000, WAKE(1100), unplugged, sleep)[1].kept_awake_by.items;
+    assert_int_equal(causes[0].on_battery_ms, 360);
+    assert_int_equal(causes[1].on_battery_ms, 0);
+
+    struct texts card = {(const char *[]){"card"}, .count = 1};
+    struct drain drains[] = {{1600, 1800, .awake = card, .readings = 2, .watts = {true, 16}},
+                             {1950, 1990, .asleep = card, .readings = 2, .watts = {true, 6}}};
+    drains_apply((struct drains){drains, .count = 1}, timeline.from, &timeline);
+    assert_false(causes[0].watt_hours.known);
+    drains_apply((struct drains){drains, .count = 2}, timeline.from, &timeline);
+    assert_true(causes[0].watt_hours.value == 0.001);
+    assert_true(causes[1].watt_hours.known && causes[1].watt_hours.value == 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -306,6 +327,7 @@ int main(void)
             reset),
         cmocka_unit_test_setup(the_drain_is_the_mean_of_the_periods_readings_if_there_are_enough,
                                reset),
+        cmocka_unit_test_setup(a_cause_costs_only_its_time_on_battery, reset),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     arena_free(&arena);
