@@ -200,7 +200,7 @@ static void answer_query(struct daemon *daemon, struct call *call)
 /* The holders are known without a scan, so one that hangs does not delay them. */
 static const uint32_t stages_of_part[] = {
     [PART_JOBS] = JOB_STAGES,
-    [PART_LIVE] = JOB_STAGES,
+    [PART_LIVE] = JOB_STAGES | BIT(STAGE_MEASURING),
     [PART_WHO_BRIEF] = BIT(STAGE_SAMPLE),
     [PART_WHO] = BIT(STAGE_HOLDERS) | BIT(STAGE_SAMPLE),
     [PART_SLEEP_FACTS] = BIT(STAGE_SCAN) | BIT(STAGE_SLEEP_FACTS),

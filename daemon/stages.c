@@ -3,6 +3,7 @@
 #include "daemon/server/bug_reports.h"
 #include "protocol/limits.h"
 #include "protocol/query.h"
+#include "protocol/vendors.h"
 
 #define STUCK_SCAN "scanning the machine (a driver may hang)"
 #define FIRST_HOLDERS_MS 1000 /* on a crowded machine, `busy` may stay unknown for longer */
@@ -131,7 +132,8 @@ static int64_t begin_measuring(struct daemon *daemon, struct call *call)
     const struct holders *table = core_holders(daemon->pipeline.core);
     bool matters = wants(call, BIT(PART_WHO));
     array_each (gpu, state_of(daemon)->gpus)
-        matters |= gpu->usable && gpu->busy == UNKNOWN && !gpu_has_nvml(gpu);
+        matters |= (gpu->usable && gpu->busy == UNKNOWN && !gpu_has_nvml(gpu)) ||
+                   (wants(call, BIT(PART_LIVE)) && text_equal(gpu->vendor_id, VENDOR_APPLE));
     if (!matters || !table || !table->measuring)
         return 0;
     call->wait.stages |= BIT(STAGE_MEASURED_HOLDERS);

@@ -24,7 +24,7 @@ struct scanned_gpu {
     bool boot, mux, guest, has_slept;
     bool switches_on_use;   /* using CUDA or OpenCL would move the display to it */
     bool sleep_unsupported; /* its driver has no power management, whatever is allowed */
-    bool use_unknown;       /* processes other than its holders may be using it */
+    bool use_unknown;       /* without GPU time, others than its holders may be using it */
     enum tristate sleep_allowed, accessible;
     const char *demand; /* in words: what keeps it on, other than a process */
 

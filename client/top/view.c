@@ -47,7 +47,7 @@ static void add_process_cells(struct frame *frame, enum style style, const char 
     frame_add_right(frame, style, 7, cells[1]);
     frame_add_cell(frame, style, 9, cells[2]);
     frame_add_right(frame, style, 4, cells[3]);
-    frame_add_right(frame, style, 8, cells[4]);
+    frame_add_right(frame, style, strlen("23 h 59 min"), cells[4]);
     frame_add(frame, style == DIM ? DIM : BOLD, " %s", cells[5]);
 }
 

@@ -1,6 +1,8 @@
 /* Derives State from all that the core knows. */
+#include "base/text.h"
 #include "daemon/core/internal.h"
 #include "daemon/core/steps.h"
+#include "protocol/vendors.h"
 
 void core_derive(struct core *core)
 {
@@ -11,6 +13,21 @@ void core_derive(struct core *core)
     core->state = state;
     core->cache.active = state->active;
     core_derive_jobs(core);
+}
+
+/* Apple's driver tells a GPU's load only through the GPU time of each process. */
+static void derive_load(struct core *core, const struct gpu *gpu)
+{
+    struct gpu_sample *sample = array_find(core->account.samples.devices, id, gpu->id);
+    if (!sample || !sample->live || !text_equal(gpu->vendor_id, VENDOR_APPLE))
+        return;
+    double percent = core->account.table && !core->account.table->hidden ? 0 : NAN;
+    array_each (holder, core->account.processes)
+        if (text_equal(holder->gpu, gpu->id))
+            percent += number_or(holder->utilization_percent, NAN);
+    struct live *live = COPY(&core->arena, live, sample->live);
+    live->utilization_percent = number_of(percent > 100 ? 100 : percent);
+    sample->live = live;
 }
 
 void core_derive_jobs(struct core *core)
@@ -32,6 +49,7 @@ void core_derive_jobs(struct core *core)
         gpu->may_sleep = tristate_of(sleep_is_possible(core, gpu));
         if (scanned)
             scanned->may_sleep = gpu->may_sleep == YES;
+        derive_load(core, gpu);
         jobs_count(core, gpu);
     }
 }

@@ -158,7 +158,7 @@ struct tally {
     size_t jobs;
     const struct holder *first; /* NULL for a job whose owner is unknown */
     double memory_bytes, percent;
-    bool any_unjudged;
+    bool any_unjudged, any_timed;
 };
 
 static struct tally take_tally(const struct core *core, const struct gpu *gpu)
@@ -170,6 +170,7 @@ static struct tally take_tally(const struct core *core, const struct gpu *gpu)
         tally.memory_bytes += number_or(holder->memory_bytes, 0);
         tally.percent += number_or(holder->recent_percent, 0);
         tally.any_unjudged |= holder->job == UNKNOWN;
+        tally.any_timed |= holder->gpu_time_ms.known;
         tally.jobs += holder->job == YES;
         if (holder->job == YES && (!tally.first || (!tally.first->name && holder->name)))
             tally.first = holder;
@@ -235,7 +236,7 @@ static bool is_idle(const struct core *core, const struct gpu *gpu, const struct
         return true;
     /* amdgpu leaves out the engine time of a process that has had none. */
     return table && (!table->hidden || shows_desktop(core, gpu)) &&
-           !(scanned && scanned->use_unknown) &&
+           !(scanned && scanned->use_unknown && !tally->any_timed) &&
            (!tally->any_unjudged || driver_is(gpu->driver, "amdgpu"));
 }
 

@@ -1,6 +1,6 @@
 /*
  * Nearly every app has a connection to every GPU's driver, asleep or not, so behind a mux only its
- * list of the tasks that force the discrete GPU on means anything.
+ * list of the tasks that force the discrete GPU on, and GPU time, mean anything.
  */
 #include "daemon/darwin/connections.h"
 
@@ -30,23 +30,29 @@ static struct connection_times read_tasks(struct arena *arena)
     return connections;
 }
 
+static double own_time_ms(const cJSON *entry)
+{
+    double nanoseconds = json_number(entry, KEY_GPU_TIME, NAN);
+    return nanoseconds >= 0 && nanoseconds < 0x1p63 ? nanoseconds / NANOSECONDS_PER_MS : NAN;
+}
+
+/* Apple silicon has a time for each command queue, and an Intel Mac from 10.15 one in all. */
 static double gpu_time_ms(const cJSON *entry)
 {
-    const cJSON *usage = json_get(entry, KEY_APP_USAGE);
-    if (!cJSON_IsArray(usage))
-        return NAN;
-    double nanoseconds = 0;
-    json_each (part, usage) {
-        double its_time = json_number(part, "accumulatedGPUTime", 0);
-        nanoseconds += its_time > 0 && its_time < 0x1p63 ? its_time : 0;
-    }
-    return nanoseconds / NANOSECONDS_PER_MS;
+    const cJSON *queues = json_get(entry, KEY_APP_USAGE);
+    if (!cJSON_IsArray(queues))
+        return own_time_ms(entry);
+    double ms = 0;
+    json_each (queue, queues)
+        ms += isnan(own_time_ms(queue)) ? 0 : own_time_ms(queue);
+    return ms;
 }
 
 /* A connection's creator is like "pid 157, WindowServer". */
 static struct connection_times read_accelerator(struct arena *arena, int64_t accelerator)
 {
-    cJSON *children = apple_child_entries(accelerator, KEYS(KEY_CREATOR, KEY_APP_USAGE));
+    cJSON *children =
+        apple_child_entries(accelerator, KEYS(KEY_CREATOR, KEY_APP_USAGE, KEY_GPU_TIME));
     struct connection_times connections = {.known = children != NULL};
     bool any_timed = false;
     json_each (child, children)
@@ -64,11 +70,19 @@ static struct connection_times read_accelerator(struct arena *arena, int64_t acc
 
 static struct connection_times read_connections(struct arena *arena, const struct scanned_gpu *gpu)
 {
-    if (gpu->switched_by.known)
-        return read_tasks(arena);
+    struct connection_times driver = {.known = true};
     if (gpu->accelerator.known && gpu->state == STATE_AWAKE)
-        return read_accelerator(arena, (int64_t)gpu->accelerator.value);
-    return (struct connection_times){.known = true};
+        driver = read_accelerator(arena, (int64_t)gpu->accelerator.value);
+    if (!gpu->switched_by.known)
+        return driver;
+
+    struct connection_times all = read_tasks(arena);
+    if (all.known && driver.count && !isnan(driver.items->ms)) {
+        array_each (task, all)
+            task->ms = 0;
+        array_extend(arena, &all, driver);
+    }
+    return all;
 }
 
 /* Both structs begin with a pid. */
@@ -100,8 +114,10 @@ static void measure(struct gpu_client *client, const struct gpu_client *old, int
         growth_ms += its_growth_ms > 0 ? its_growth_ms : 0;
         client->first_ms += connection->ms;
     }
-    if (old && same_process) {
+    if (old && same_process)
         client->since = old->since;
+    same_process &= old && !isnan(old->first_ms) && !isnan(client->first_ms);
+    if (same_process) {
         client->first_ms = old->first_ms;
         client->history = old->history;
     }
@@ -121,7 +137,9 @@ struct gpu_clients clients_read(struct arena *arena, const struct scanned_gpu *g
     array_each (connection, connections) {
         if (connection == connections.items || connection->pid != connection[-1].pid)
             *array_add(arena, &clients) = (struct gpu_client){connection->pid, .since = new_since};
-        *array_add(arena, &clients.items[clients.count - 1].connections) = *connection;
+        struct gpu_client *client = &clients.items[clients.count - 1];
+        *array_add(arena, &client->connections) = *connection;
+        client->forces_it_on |= gpu->switched_by.known && !connection->entry_id;
     }
     array_each (client, clients) {
         const struct gpu_client *old =

@@ -64,11 +64,11 @@ static void add_load(struct holder *holder, const struct gpu_client *client)
     holder->recent_percent = load_round_percent(load_recent_percent(history, is_new));
 }
 
-/* Most of an Apple GPU's clients have never given it any work, and those are left out. */
+/* Most clients have never given the GPU any work, and those are left out. */
 static void add_holder(struct arena *arena, struct holders *holders,
                        const struct gpu_client *client, const struct scanned_gpu *gpu)
 {
-    if (client->first_ms + client->history.busy_ms == 0)
+    if (client->first_ms + client->history.busy_ms == 0 && !client->forces_it_on)
         return;
     struct apple_process process;
     int error = apple_describe_process((pid_t)client->pid, &process);
@@ -91,6 +91,10 @@ static void add_holder(struct arena *arena, struct holders *holders,
     };
     add_load(holder, client);
     holders->measuring |= holder->gpu_time_ms.known && !holder->utilization_percent.known;
+    /* Behind a mux every holder counts as forcing the GPU on, which only work would excuse. */
+    if (gpu->switched_by.known && !client->forces_it_on &&
+        (holder->role || !load_is_work(gpu, holder->recent_percent)))
+        holders->processes.count--;
 }
 
 /* Returns whether the holders have changed. Those that cannot be read stay as they were. */
@@ -123,22 +127,27 @@ static bool read_table(struct holder_table *table, int64_t now_ms)
     return changed;
 }
 
+/* The driver's own figure for the load is mostly 0, so only the clients' times can show a job. */
+static bool has_gpu_time(const struct holder_table *table)
+{
+    array_each (gpu, table->gpus)
+        array_each (client, gpu->clients)
+            if (!isnan(client->first_ms))
+                return true;
+    return array_find(table->scan->gpus, vendor_id, VENDOR_APPLE) != NULL;
+}
+
 static bool should_measure(const struct holder_table *table, int64_t now_ms)
 {
     bool of_interest = table->asked_ms && now_ms - table->asked_ms < INTEREST_MS;
+    if (of_interest && has_gpu_time(table))
+        return true;
     array_each (holder, table->told->processes) {
         const struct scanned_gpu *gpu = scan_gpu(table->scan, holder->gpu);
-        bool works = gpu && !holder->role && load_is_work(gpu, holder->recent_percent);
-        if (holder->gpu_time_ms.known && (of_interest || works))
+        if (gpu && !holder->role && load_is_work(gpu, holder->recent_percent))
             return true;
     }
     return false;
-}
-
-/* Reading every client takes hundreds of calls. The GPU's load takes one, and rules out a job. */
-static bool may_have_job(struct arena *arena, const struct scanned_gpu *gpu)
-{
-    return load_is_work(gpu, platform_live(arena, gpu, false)->utilization_percent);
 }
 
 struct holder_progress platform_holders_look(struct holder_table *table, struct arena *arena,
@@ -153,16 +162,15 @@ struct holder_progress platform_holders_look(struct holder_table *table, struct 
         return progress;
 
     int64_t now_ms = apple_uptime_ms();
-    const struct scanned_gpu *apple_gpu = array_find(table->scan->gpus, vendor_id, VENDOR_APPLE);
     table->asked_ms = request.asked ? now_ms : table->asked_ms;
-    bool wanted = request.asked || request.changed || request.scan || table->measuring ||
-                  (apple_gpu && may_have_job(arena, apple_gpu));
+    bool wanted =
+        request.asked || request.changed || request.scan || table->measuring || has_gpu_time(table);
     if (wanted && read_table(table, now_ms)) {
         progress.fact = arena_new(arena, struct holder_update);
         progress.fact->table = *COPY(arena, holders, table->told);
     }
     table->measuring = should_measure(table, now_ms);
-    if (table->measuring || apple_gpu)
+    if (table->measuring || has_gpu_time(table))
         progress.wait_ms = table->measuring ? MEASURE_INTERVAL_MS : CHECK_INTERVAL_MS;
     return progress;
 }

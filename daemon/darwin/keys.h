@@ -20,6 +20,7 @@
 /* A program's connection to an accelerator. */
 #define KEY_CREATOR "IOUserClientCreator"
 #define KEY_APP_USAGE "AppUsage"
+#define KEY_GPU_TIME "accumulatedGPUTime"
 
 /* A display, or a framebuffer on Apple silicon. */
 #define KEY_CONNECT_FLAGS "IODisplayConnectFlags"

@@ -155,6 +155,7 @@ class Mac:
             "entries": list(self.root.flatten()), "power_source": self.power_source,
             "store": {SETTINGS_KEY: self.settings}, "build": self.build, "slept_ms": self.slept_ms,
             "awake_ms": self.awake_ms, "memory_bytes": 16 << 30,
+            "pages": {"vm.page_free_count": 1 << 30, "vm.page_pageable_external_count": 4 << 30},
             "processes": self.processes, "failing": self.failing,
             "launchd_sockets": self.launchd_sockets, "logged": ["PerformanceStatistics"],
         }, default=lambda data: {"data": list(data)}))

@@ -73,6 +73,11 @@ class MacBookPro2018(Mac):
         self.switch_to(self.discrete)
         return self.mux["task-list"][-1]
 
+    def add_client(self, gpu, pid, nanoseconds=0):
+        """One connection of a process to a GPU's driver, as from macOS 10.15."""
+        return gpu.accelerator.add("AccelCommandQueue", properties={
+            "IOUserClientCreator": f"pid {pid}, x", "accumulatedGPUTime": nanoseconds})
+
     def plug_in_gpu(self):
         self.thunderbolt = self.bridge(IOPCITunnelled=True)
         return Gpu(self.thunderbolt.add("bridge", "IOPCIDevice"), "display", (196, 0, 0),
@@ -140,12 +145,14 @@ class MacPro(Mac):
 
 
 class M1(Mac):
+    """Its "Device Utilization %" is 0 whatever the load, as when another program reads it."""
+
     def assemble(self):
         self.accelerator = self.root.add("AGXAcceleratorG13G", "IOAccelerator", properties={
             "CFBundleIdentifier": "com.apple.AGXG13G", "IOSourceVersion": "173.13",
             "model": "Apple M1", "vendor-id": word(0x106b), "AGCInfo": {"fBusyCount": 0},
             "gpu-core-count": 8, "PerformanceStatistics": {
-                "Device Utilization %": 62, "In use system memory": 649_658_368,
+                "Device Utilization %": 0, "In use system memory": 649_658_368,
                 "Alloc system memory": 11_101_880_320}})
         lit = {"IOPowerManagement": {"CurrentPowerState": 1}}
         self.panel = self.root.add("AppleCLCD2", "IOMobileFramebuffer", properties={

@@ -98,8 +98,19 @@ def test_list_live_gives_load_memory_and_cores(busy):
     assert (gpu["cores"], gpu["busy"], gpu["jobs"]) == (8, True, 1)
     assert [gpu["live"][name] for name in (
         "utilization_percent", "memory_used_bytes", "memory_total_bytes", "memory_free_bytes")] == [
-        62, 649_658_368, 16 << 30, None]
+        62, 649_658_368, 16 << 30, 5 << 30]
     assert re.search(r"62% +620 MiB/16 GiB.*8 cores", busy.run("list", "--live").stdout, re.DOTALL)
+
+
+def test_min_free_goes_by_what_the_machine_can_spare(busy):
+    assert busy.run("pick", "--min-free", "4G").stdout == "apple-gpu\n"
+    busy.run("pick", "--min-free", "6G", status=1)
+
+
+def test_top_shows_hours_of_gpu_time_whole(mac, start):
+    with mac.change():
+        mac.add_client(mac.launch("Encoder"), (6 * 60 + 54) * 60 * 10**9)
+    assert re.search(r"6 h 54 min +Encoder", start(mac).run("top").stdout)
 
 
 def test_top(busy):

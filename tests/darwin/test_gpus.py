@@ -175,13 +175,14 @@ def test_cards_without_an_address_keep_distinct_ids(new_mac, start):
 @pytest.mark.parametrize("statistics, figures", [
     ({"Device Utilization %": 37, "inUseVidMemoryBytes": 900 * MIB, "Temperature(C)": 66,
       "Total Power(W)": 21}, (37, 900 * MIB, 66, 21)),
+    ({"Device Utilization %": 0, "GPU Activity(%)": 88}, (88, None, None, None)),
     ({"GPU Core Utilization": 250_000_000, "vramUsedBytes": 80 * MIB}, (25, 80 * MIB, None, None)),
     ({"Device Utilization %": 0, "inUseVidMemoryBytes": 0, "inUseSysMemoryBytes": -5},
      (0, None, None, None)),
     ({"Device Utilization %": 58, "In use system memory": 600 * MIB}, (58, 600 * MIB, None, None)),
     ({"Device Utilization %": 4000, "Temperature(C)": "hot", "Total Power(W)": 0},
      (None, None, None, None)),
-], ids=["AMD", "NVIDIA", "Intel", "Apple", "nonsense"])
+], ids=["AMD", "AMD's other key", "NVIDIA", "Intel", "Apple", "nonsense"])
 def test_live_figures(new_mac, start, statistics, figures):
     mac = new_mac(MacPro)
     with mac.change():

@@ -64,9 +64,12 @@ def test_the_system_daemon_has_a_user_of_its_own_who_owns_its_folders(new_folder
     assert [run[-2:] for run in given] == [["498:499", state], ["498:499", log]]
 
 
-def test_add_user_keeps_the_ids_that_it_gave_and_stops_if_none_is_free(new_folder):
-    _, made, _, _ = add_user(new_folder(), '[ "$2" != -read ] || echo "$4: 450"')
-    assert made["/Users/_whichgpu", "UniqueID"] == "450"
+def test_add_user_rewrites_nothing_and_stops_if_no_id_is_free(new_folder):
+    result, made, _, given = add_user(new_folder(), '[ "$2" = -read ] && echo "$4: 450" || exit 40')
+    assert (result.returncode, made, given[0][-2]) == (0, {}, "450:450")
+    _, made, _, _ = add_user(new_folder(), """case "$2 $4" in
+        "-read IsHidden") echo "No such key: $4" ;; -read*) echo "$4: 450" ;; esac""")
+    assert made == {("/Users/_whichgpu", "IsHidden"): "1"}
     result, made, _, _ = add_user(new_folder(), '[ "$2" != -list ] || seq 400 499')
     assert (result.returncode, made) == (1, {}) and b"is free" in result.stderr
 

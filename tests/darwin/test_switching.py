@@ -252,3 +252,22 @@ def test_polling_finds_changes_without_notifications(mac, start):
     with mac.change():
         mac.launch_demanding("Blender")
     assert next(switches)["to"] == mac.discrete.id
+
+
+def test_gpu_time_tells_the_jobs_behind_a_mux(new_mac, start):
+    mac = new_mac(MacBookPro2018)
+    with mac.change():
+        editor, follower, idle = mac.launch_demanding("Editor"), *map(mac.launch, ("Game", "Mail"))
+        queues = {pid: mac.add_client(mac.discrete, pid, 10**9) for pid in (editor, follower, idle)}
+    daemon = start(mac, "--interval", "1h")
+
+    def after_a_second(busy_ms):
+        daemon.call("who")
+        with mac.change():
+            mac.awake_ms += 1000
+            queues[follower]["accumulatedGPUTime"] += busy_ms * 10**6
+        holders = daemon.call("who")["processes"]
+        return {each["name"]: each["utilization_percent"] for each in holders}
+
+    assert after_a_second(0) == {"Editor": 0} and daemon.gpu(mac.discrete.id)["busy"] is False
+    assert after_a_second(800) == {"Editor": 0, "Game": 80} and daemon.gpu(mac.discrete.id)["busy"]

@@ -61,6 +61,9 @@ cJSON *apple_user_name(uid_t uid);
 /* How long the machine has been awake since it booted. */
 int64_t apple_uptime_ms(void);
 
+/* The memory that is free, or only caches files; NAN if that is unknown. */
+double apple_spare_memory_bytes(void);
+
 struct apple_process {
     bool is_ours; /* the daemon itself, or one of its helpers */
     uid_t uid;

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <glob.h>
 #include <libproc.h>
+#include <math.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -49,6 +50,20 @@ cJSON *apple_memory_size(void)
     size_t size = sizeof bytes;
     bool known = sysctlbyname("hw.memsize", &bytes, &size, NULL, 0) == 0;
     return known ? cJSON_CreateNumber((double)bytes) : NULL;
+}
+
+static double count_pages(const char *name)
+{
+    unsigned pages = 0;
+    size_t size = sizeof pages;
+    return sysctlbyname(name, &pages, &size, NULL, 0) == 0 ? (double)pages : NAN;
+}
+
+double apple_spare_memory_bytes(void)
+{
+    double pages =
+        count_pages("vm.page_free_count") + count_pages("vm.page_pageable_external_count");
+    return pages * (double)sysconf(_SC_PAGESIZE);
 }
 
 cJSON *apple_file_stamp(const char *path)

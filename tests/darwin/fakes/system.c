@@ -47,6 +47,12 @@ int sysctlbyname(const char *name, void *value, size_t *size, void *new_value, s
         *(uint64_t *)value = (uint64_t)json_integer(fake_mac(), "memory_bytes", 0);
         return 0;
     }
+    if (text_starts_with(name, "vm.")) {
+        FAKE_REQUIRE(*size == sizeof(unsigned) && json_get(json_get(fake_mac(), "pages"), name));
+        *(unsigned *)value = (unsigned)(json_integer(json_get(fake_mac(), "pages"), name, 0) /
+                                        sysconf(_SC_PAGESIZE));
+        return 0;
+    }
     FAKE_REQUIRE(text_equal(name, "kern.osversion"));
     *size = (size_t)snprintf(value, *size, "%s", json_string(fake_mac(), "build")) + 1;
     return 0;
