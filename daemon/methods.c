@@ -31,6 +31,18 @@ static void active(struct daemon *daemon, struct call *call)
     call_answer_text(call, brief ? daemon->pipeline.brief_text : daemon->pipeline.active_text);
 }
 
+static void awake(struct daemon *daemon, struct call *call)
+{
+    struct arena arena = {0};
+    const struct state *state = daemon->pipeline.state;
+    struct awake_result result = {core_briefs(daemon->pipeline.core, &arena), state->power.source,
+                                  state->replay, state->late};
+    array_each (gpu, result.gpus)
+        privacy_redact_reason(&gpu->reason, call->peer->uid);
+    call_answer(call, ENCODE(awake_result, &result));
+    arena_free(&arena);
+}
+
 /* The parts of answers */
 
 static struct status status_of(const struct daemon *daemon, struct arena *arena)
@@ -357,6 +369,7 @@ static void stop(struct daemon *daemon, struct call *call)
 
 const struct method methods[] = {
     {"active", active, false, {PARAM_BRIEF}},
+    {"awake", awake, false, {0}},
     {"state", state, true, {PARAM_WAIT, PARAM_APIS}},
     {"query",
      query,

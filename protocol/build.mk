@@ -1,5 +1,6 @@
 libcommon_a_SOURCES += \
 	protocol/access.c protocol/access.h \
+	protocol/awake.c protocol/awake.h \
 	protocol/charge.c protocol/charge.h \
 	protocol/codec.h \
 	protocol/decode.c \

@@ -32,6 +32,12 @@ bool is_dual_gpu_laptop(const struct state *state)
     return false;
 }
 
+struct first_reason first_reason_of(const struct reason *reason)
+{
+    return (struct first_reason){reason->code, reason->summary, reason->subject, reason->process,
+                                 tristate_of(reason->certain)};
+}
+
 bool explanation_has(const struct explanation *explanation, enum reason_code code)
 {
     array_each (reason, explanation->reasons)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "protocol/holders.h"
+#include "protocol/awake.h"
 #include "protocol/sleep_facts.h"
 
 #define NO_CURE_NEEDED "Nothing needs to change."
@@ -62,6 +62,9 @@ struct reasons first_reasons(struct arena *arena, const struct sleep_evidence *e
 
 /* Whether NVIDIA's driver would put this GPU to sleep, as far as it and its options tell. */
 enum tristate nvidia_sleep_is_enabled(const struct gpu *gpu, const struct gpu_sleep_facts *facts);
+
+/* The part of a reason that the method `awake` gives. It shares its texts. */
+struct first_reason first_reason_of(const struct reason *reason);
 
 bool explanation_has(const struct explanation *explanation, enum reason_code code);
 

@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/json.h"
+#include "protocol/awake.h"
 #include "protocol/event.h"
 #include "protocol/holders.h"
 #include "protocol/inspection.h"
@@ -22,7 +23,7 @@ static const struct {
     {&state_schema, false},       {&active_schema, true},        {&active_brief_schema, true},
     {&history_schema, false},     {&holders_schema, false},      {&inspection_schema, false},
     {&status_schema, false},      {&query_result_schema, false}, {&timeline_schema, false},
-    {&sleep_facts_schema, false}, {&query_result_schema, false},
+    {&sleep_facts_schema, false}, {&awake_result_schema, false},
 };
 
 static const char *const type_names[] = {

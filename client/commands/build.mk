@@ -3,6 +3,7 @@ libclient_a_SOURCES += \
 	client/commands/ask.c client/commands/ask.h \
 	client/commands/ask_events.c client/commands/ask_events.h \
 	client/commands/attempt.c client/commands/attempt.h \
+	client/commands/awake.c \
 	client/commands/bench.c \
 	client/commands/choice.c client/commands/choice.h \
 	client/commands/desktop.c client/commands/desktop.h \

@@ -5,8 +5,8 @@
 
 const struct command_group command_groups[] = {
     {"Look at GPUs",
-     {&list_command, &why_command, &top_command, &active_command, &show_command, &who_command,
-      &doctor_command}},
+     {&list_command, &why_command, &top_command, &active_command, &awake_command, &show_command,
+      &who_command, &doctor_command}},
     {"Follow changes", {&watch_command, &wait_command, &history_command, &metrics_command}},
     {"Choose and use a GPU",
      {&pick_command, &run_command, &env_command, &bench_command, &split_command}},

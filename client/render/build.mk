@@ -1,5 +1,6 @@
 libclient_a_SOURCES += \
 	client/render/benchmark.c client/render/benchmark.h \
+	client/render/brief.c client/render/brief.h \
 	client/render/cards.c client/render/cards.h \
 	client/render/event.c client/render/event.h \
 	client/render/explanation.c client/render/explanation.h \

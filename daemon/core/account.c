@@ -116,6 +116,22 @@ struct holders *core_who(const struct core *core, struct arena *arena, int64_t n
     return who;
 }
 
+struct gpu_briefs core_briefs(const struct core *core, struct arena *arena)
+{
+    struct gpu_briefs briefs = {.known = true};
+    array_each (gpu, core->state->gpus) {
+        const struct cached_gpu *cached = array_find(core->cache.gpus, id, gpu->id);
+        const struct awake_time *awake = array_find(core->cache.awake, gpu, gpu->id);
+        struct gpu_brief *brief = array_add(arena, &briefs);
+        *brief =
+            (struct gpu_brief){gpu->id,     gpu->name,  gpu->kind,
+                               gpu->active, gpu->state, .since = cached ? cached->state_since : 0};
+        if (gpu->state == STATE_AWAKE && awake && awake->first_reason)
+            brief->reason = *awake->first_reason;
+    }
+    return briefs;
+}
+
 enum tristate core_announced_busy(const struct core *core, const char *gpu_id)
 {
     const struct gpu_account *own = array_find(core->account.gpus, gpu, gpu_id);

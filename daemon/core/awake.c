@@ -24,6 +24,7 @@ static const struct field awake_time_fields[] = {
     {POINTER_FIELD(awake_time, woken_by, process), .presence = OPTIONAL},
     {POINTER_FIELD(awake_time, last_used_by, process), .presence = OPTIONAL},
     {TIME_FIELD(awake_time, last_used_at), .presence = OPTIONAL},
+    {POINTER_FIELD(awake_time, first_reason, first_reason), .presence = OPTIONAL},
     {ARRAY_FIELD(awake_time, current, charge), .presence = OPTIONAL},
     {ARRAY_FIELD(awake_time, previous, charge), .presence = OPTIONAL},
     {TIME_FIELD(awake_time, current_since), .presence = OPTIONAL},

@@ -1,7 +1,7 @@
 /* One GPU's time awake, while it lasts. The cache file holds it from one run to the next. */
 #pragma once
 
-#include "protocol/holders.h"
+#include "protocol/awake.h"
 #include "protocol/times.h"
 
 struct counted_hold {
@@ -20,6 +20,8 @@ struct awake_time {
 
     const struct process *woken_by, *last_used_by; /* these three as in struct awake_period */
     int64_t last_used_at;
+
+    const struct first_reason *first_reason; /* as of the last fact */
 
     /* Who shares the time from `current_since` on, and who did before. Their times are unused. */
     struct charges current, previous;

@@ -177,6 +177,8 @@ static void follow_reasons(struct core *core, struct awake_time *awake, struct r
         awake->current_is_certain = first->certain;
     }
     awake->checked_at = core->now_ms;
+    struct first_reason kept = first_reason_of(first);
+    awake->first_reason = COPY(&core->arena, first_reason, &kept);
     if (first->code == REASON_PROCESS) {
         awake->last_used_by = first->process;
         awake->last_used_at = core->now_ms;

@@ -30,6 +30,9 @@ const struct holders *core_holders(const struct core *core);
 /* The result of `who`: the holders, the recent openers, and the times awake so far. */
 struct holders *core_who(const struct core *core, struct arena *arena, int64_t now_ms);
 
+/* The GPUs in the result of `awake`. They share the core's texts. */
+struct gpu_briefs core_briefs(const struct core *core, struct arena *arena);
+
 /* The result of `sleep_facts`, as far as it has been read. */
 struct sleep_facts *core_sleep_facts(const struct core *core, struct arena *arena);
 

@@ -51,6 +51,13 @@ bool privacy_redact_event(struct arena *arena, struct event *event, uid_t uid)
     return true;
 }
 
+void privacy_redact_reason(struct first_reason *reason, uid_t uid)
+{
+    if (reason->process && !may_see(reason->process->uid, uid))
+        *reason = (struct first_reason){reason->code, "a process of another user keeps it awake",
+                                        .certain = reason->certain};
+}
+
 struct holders *privacy_redact_holders(struct arena *arena, const struct holders *holders,
                                        uid_t uid)
 {

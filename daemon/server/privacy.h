@@ -1,6 +1,7 @@
 /* Keeps one user's processes hidden from another. */
 #pragma once
 
+#include "protocol/awake.h"
 #include "protocol/event.h"
 #include "protocol/sample.h"
 
@@ -8,6 +9,9 @@
 
 /* Takes out of an event what this user may not see. Returns whether there was any. */
 bool privacy_redact_event(struct arena *arena, struct event *event, uid_t uid);
+
+/* Of a reason that names another user's process, only the code stays. */
+void privacy_redact_reason(struct first_reason *reason, uid_t uid);
 
 /* A copy without other users' processes, which then says that some are hidden. */
 struct holders *privacy_redact_holders(struct arena *arena, const struct holders *holders,

@@ -7,6 +7,7 @@ from .files import SOURCE
 RESULTS = {"active": "active", "state": "state", "subscribe": "state", "refresh": "state",
            "live": "state", "measured": "state", "finished": "state", "status": "status",
            "stop": "status", "history": "history", "timeline": "timeline",
+           "awake": "awake",
            "jobs": "state", "who": "who", "inspect": "inspect", "sleep_facts": "sleep_facts"}
 
 

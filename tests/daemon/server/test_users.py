@@ -169,6 +169,19 @@ def test_the_timeline_names_a_process_to_its_user_alone(shared, laptop):
         assert not any(names_blender(SECOND))
 
 
+def test_awake_names_a_process_to_its_user_alone(shared, laptop, whichgpu):
+    laptop.write("/dev/nvidia-uvm", "")
+    with laptop.at_once():
+        laptop.discrete.wake()
+        laptop.discrete.hold("blender", uid=FIRST).open_file("/dev/nvidia-uvm")
+    shared.call("refresh")
+
+    def awake(uid, *flags):
+        return whichgpu(uid, "--socket", shared.socket, "awake", *flags).stdout
+    until(lambda: "blender" in awake(FIRST))
+    assert awake(SECOND) == "dGPU: process\n" and "blender" not in awake(SECOND, "--json")
+
+
 def test_why_and_top_name_a_process_to_its_user_alone(shared, laptop, whichgpu):
     laptop.write("/dev/nvidia-uvm", "")
     with laptop.at_once():
