@@ -1,4 +1,5 @@
 #include "client/arguments/arguments.h"
+#include "client/connection/launch.h"
 #include "client/terminal/output.h"
 
 #include <stdio.h>
@@ -57,6 +58,7 @@ int main(int argc, char **argv)
         print_help();
 
     output_flush();
+    launch_end_temporary();
     arena_free(arguments.arena);
     arguments_free(&arguments);
     return status;

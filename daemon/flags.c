@@ -16,6 +16,8 @@ const struct flag daemon_flags[FLAG_COUNT + 1] = {
     [FLAG_BACKGROUND] = {"--background", NULL,
                          "log to syslog, and close standard error once listening"},
     [FLAG_PARENT] = {"--parent", "PID", "exit when this parent dies, and tidy the socket's folder"},
+    [FLAG_PREPARE_TRACE] = {"--prepare-trace", NULL,
+                            "as root, set up the system's trace of wakes, and exit"},
     [FLAG_HELP] = {"--help", NULL, "print the help"},
     [FLAG_VERSION] = {"--version", NULL, "print the version"},
 };

@@ -13,6 +13,7 @@ enum daemon_flag {
     FLAG_REPLAY,
     FLAG_BACKGROUND,
     FLAG_PARENT,
+    FLAG_PREPARE_TRACE,
     FLAG_HELP,
     FLAG_VERSION,
     FLAG_COUNT,

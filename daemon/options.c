@@ -84,6 +84,14 @@ static void print_help(void)
     puts("\nTIME is a number and a unit: 250ms, 1.5s, 10m, 2h, 7d. No unit means seconds.");
 }
 
+static _Noreturn void prepare_trace(void)
+{
+    const char *error = platform_prepare_trace();
+    if (error)
+        log_refusal("wakes will not be traced: %s", error);
+    exit(error ? EXIT_FAILURE : EXIT_SUCCESS);
+}
+
 /* The next flag, with its value in `optarg`; FLAG_COUNT after the last. */
 static enum daemon_flag next_flag(int argc, char **argv)
 {
@@ -140,6 +148,8 @@ struct options options_parse(int argc, char **argv)
         case FLAG_PARENT:
             options.parent = parse_pid(name, optarg);
             break;
+        case FLAG_PREPARE_TRACE:
+            prepare_trace();
         case FLAG_HELP:
             print_help();
             exit(fflush(stdout) != 0);

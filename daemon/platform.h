@@ -120,6 +120,9 @@ int64_t platform_boot_clock_ms(void);
 /* The default state folder; a user's is one per machine. NULL if the user has no home. */
 char *platform_state_dir(bool system);
 
+/* As root: sets up the trace of wakes for the system's daemon. NULL, or why it cannot. */
+const char *platform_prepare_trace(void);
+
 /* The listening socket that the service manager passed, or -1. Call it once, before any thread. */
 int platform_inherited_socket(void);
 

@@ -39,10 +39,16 @@ static const struct field holder_fields[] = {
 const struct schema holder_schema = {STRUCT_SCHEMA(holder, holder_fields)};
 
 static const struct field opener_fields[] = {
-    {FIELD(opener, gpu)},        {MERGED_FIELD(opener, process, process)},
-    {FIELD(opener, started_by)}, {ENUM_FIELD(opener, role, holder_role)},
-    {FIELD(opener, count)},      {TIME_FIELD(opener, first)},
-    {TIME_FIELD(opener, last)},  {FIELD(opener, polling)},
+    {FIELD(opener, gpu)},
+    {MERGED_FIELD(opener, process, process)},
+    {FIELD(opener, started_by)},
+    {ENUM_FIELD(opener, role, holder_role)},
+    {FIELD(opener, count)},
+    {TIME_FIELD(opener, first)},
+    {TIME_FIELD(opener, last)},
+    {FIELD(opener, polling)},
+    {FIELD(opener, file), .presence = OPTIONAL},
+    {FIELD(opener, traced), .presence = OPTIONAL},
 };
 const struct schema opener_schema = {STRUCT_SCHEMA(opener, opener_fields)};
 
@@ -81,6 +87,7 @@ static const struct field device_open_fields[] = {
     {ENUM_FIELD(device_open, role, holder_role), .presence = OPTIONAL},
     {FIELD(device_open, ago_ms)},
     {FIELD(device_open, held_already), .presence = OPTIONAL},
+    {FIELD(device_open, traced), .presence = OPTIONAL},
 };
 const struct schema device_open_schema = {STRUCT_SCHEMA(device_open, device_open_fields)};
 
@@ -187,6 +194,12 @@ struct holder_list holders_without_other_cards_jobs(struct arena *arena, struct 
 bool holder_has_compute_file(const struct holder *holder)
 {
     return holder_has_file(holder, NVIDIA_UVM_FILE) || holder_has_file(holder, KFD_FILE);
+}
+
+const char *sysfs_file_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
 }
 
 bool role_is_desktop(enum holder_role role)

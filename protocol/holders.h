@@ -8,6 +8,7 @@
 #define MPS_SERVER "nvidia-cuda-mps" /* its name as the kernel cuts it */
 #define KFD_FILE "/dev/kfd"
 #define SOUND_FILE_PREFIX "/dev/snd/"
+#define SYSFS_FILE_PREFIX "/sys/"
 
 #define SLEEP_DELAY_MS 30000 /* no driver waits longer to suspend an idle GPU */
 #define JOB_WINDOW_MS 5000   /* a holder's work is judged over this time */
@@ -57,7 +58,9 @@ struct opener {
     const char *started_by;
     enum holder_role role;
     int64_t count, first, last;
-    bool polling; /* it has opened the GPU three times or more, and has not stopped */
+    bool polling;     /* it has opened the GPU three times or more, and has not stopped */
+    const char *file; /* the sysfs file that it read, if that is all it did last time */
+    bool traced;      /* the last time, the kernel's trace showed it wake the GPU */
 };
 struct openers ARRAY_OF(struct opener);
 
@@ -92,15 +95,16 @@ struct holders {
     struct awake_periods awake;
 };
 
-/* A program other than our own helpers opened a device file. */
+/* A program other than our own helpers opened a device file, read a sysfs file or woke a GPU. */
 struct device_open {
-    const char *gpu; /* NULL if the file serves several */
-    const char *file;
+    const char *gpu;        /* NULL if the file serves several */
+    const char *file;       /* NULL if it is traced */
     struct process process; /* its pid is 0 if it could not be identified */
     const char *started_by;
     enum holder_role role;
     int64_t ago_ms;
     bool held_already;
+    bool traced; /* the kernel says that this process woke the GPU; with pid 0, the kernel itself */
 };
 struct device_opens ARRAY_OF(struct device_open);
 
@@ -140,6 +144,9 @@ struct holder_list holders_without_other_cards_jobs(struct arena *arena,
 
 /* Whether it holds /dev/nvidia-uvm or /dev/kfd, as a CUDA or ROCm program does. */
 bool holder_has_compute_file(const struct holder *holder);
+
+/* The last part of its path, such as temp1_input. */
+const char *sysfs_file_name(const char *path);
 
 /* Whether the role is a part of the desktop, which holds every GPU and must not be quit. */
 bool role_is_desktop(enum holder_role role);

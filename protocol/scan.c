@@ -124,3 +124,8 @@ struct number count_of(double value)
 {
     return number_of(value >= 0 && json_is_whole(value) ? value : NAN);
 }
+
+bool scanned_gpu_could_be_asleep(const struct scanned_gpu *gpu)
+{
+    return gpu->state != STATE_AWAKE || (gpu->may_sleep && !scanned_gpu_lights_display(gpu));
+}

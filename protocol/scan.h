@@ -79,6 +79,9 @@ const struct scanned_gpu *scan_gpu(const struct scan *scan, const char *id);
 struct scanned_gpu *scanned_gpu_of_kind(struct scanned_gpus gpus, enum gpu_kind kind);
 bool scanned_gpu_lights_display(const struct scanned_gpu *gpu);
 
+/* Whether it sleeps, or will once nothing uses it. */
+bool scanned_gpu_could_be_asleep(const struct scanned_gpu *gpu);
+
 /* Whether this load on it is more than that of drawing a desktop. */
 bool load_is_work(const struct scanned_gpu *gpu, struct number percent);
 

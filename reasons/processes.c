@@ -175,15 +175,32 @@ void find_settling(struct inquiry *inquiry)
 static void add_poller(struct inquiry *inquiry, const struct opener *opener)
 {
     struct arena *arena = inquiry->arena;
-    const char *name = opener->process.name ? opener->process.name : "a process";
+    const char *name = opener->process.name  ? opener->process.name
+                       : opener->process.pid ? "a process"
+                                             : "a program";
+    const char *deed = opener->file
+                           ? arena_printf(arena, "reads its %s", sysfs_file_name(opener->file))
+                       : opener->traced ? "wakes it"
+                                        : "opens it";
     double period_ms = (double)(opener->last - opener->first) / (double)(opener->count - 1);
-    reason_add(inquiry, REASON_POLLING, &opener->process, "%s%s opens it again and again", name,
+    reason_add(inquiry, REASON_POLLING, opener->process.pid ? &opener->process : NULL,
+               "%s%s %s again and again", name,
                opener->started_by ? arena_printf(arena, ", started by %s,", opener->started_by)
-                                  : "");
+                                  : "",
+               deed);
     if (opener->count > 1)
         reason_say(inquiry, "It has done so %.0f times, about every %.*f s.", (double)opener->count,
                    period_ms < SECOND_MS, period_ms / SECOND_MS);
-    if (role_is_desktop(opener->role) || opener->role == ROLE_SERVICE)
+    if (opener->file && opener->process.pid) {
+        reason_doubt(inquiry);
+        reason_say(inquiry, "It is the likely reader, since most reads end too soon to be seen.");
+    }
+    if (!opener->process.pid)
+        reason_advise(inquiry,
+                      "Look for a status bar, a fan control or a monitor that reads %s, and stop "
+                      "it from doing so.",
+                      opener->file);
+    else if (role_is_desktop(opener->role) || opener->role == ROLE_SERVICE)
         reason_advise(inquiry, "Leave it running, and look in its log for why it does that.");
     else
         reason_advise(inquiry,
@@ -196,8 +213,9 @@ static void add_poller(struct inquiry *inquiry, const struct opener *opener)
 void find_pollers(struct inquiry *inquiry)
 {
     array_each (opener, inquiry->evidence->holders.openers)
-        if (opener->polling && opener->process.pid && text_equal(opener->gpu, inquiry->gpu->id) &&
-            is_recent(inquiry, opener->last) && !is_blamed(inquiry, opener->process.pid))
+        if (opener->polling && (opener->process.pid || opener->file) &&
+            text_equal(opener->gpu, inquiry->gpu->id) && is_recent(inquiry, opener->last) &&
+            !is_blamed(inquiry, opener->process.pid))
             add_poller(inquiry, opener);
 }
 

@@ -62,9 +62,6 @@ static void say_blind_spots(struct inquiry *inquiry)
     if (driver_is(gpu->driver, "nvidia") && is_laptop_card(inquiry))
         reason_say(inquiry, "The firmware also wakes NVIDIA's cards, with no process to blame, "
                             "when the charger or the battery level changes.");
-    else if (driver_is(gpu->driver, "amdgpu"))
-        reason_say(inquiry, "A monitor that reads its sensors in sysfs cannot be seen, and keeps "
-                            "it awake too.");
 }
 
 void admit_unexplained(struct inquiry *inquiry)

@@ -1,4 +1,5 @@
 #include "client/commands/choice.h"
+#include "client/connection/launch.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -12,6 +13,7 @@ enum { EXIT_RUN_FAILED = 125, EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127 };
 
 _Noreturn static void become(char *const *command)
 {
+    launch_end_temporary();
     execvp(command[0], command);
     fail(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE, "cannot run '%s': %s", command[0],
          strerror(errno));

@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -16,6 +17,8 @@
 
 #define LOG_PREFIX "whichgpud: "
 #define START_PATIENCE_MS (3 * PATIENCE_MS)
+
+static pid_t temporary_pid;
 
 /* The daemon closes its standard error once it listens, or says there why it cannot. */
 static bool read_until_closed(int fd, struct buffer *errors)
@@ -30,7 +33,7 @@ static bool read_until_closed(int fd, struct buffer *errors)
     return false;
 }
 
-static void launch(struct program daemon, pid_t *pid, struct failure *failure)
+static void launch(struct program daemon, bool is_replay, pid_t *pid, struct failure *failure)
 {
     int fd;
     if (access(daemon.argv[0], X_OK) < 0 ||
@@ -46,19 +49,43 @@ static void launch(struct program daemon, pid_t *pid, struct failure *failure)
         failure_set(failure, EXIT_DAEMON,
                     "the daemon is stuck while starting; run whichgpud to see why");
     else if (*reason)
-        failure_set(failure, daemon.detached ? EXIT_DAEMON : EXIT_USAGE, "cannot start the %s: %s",
-                    daemon.detached ? "daemon" : "replay",
+        failure_set(failure, is_replay ? EXIT_USAGE : EXIT_DAEMON, "cannot start the %s: %s",
+                    is_replay ? "replay" : "daemon",
                     reason + (text_starts_with(reason, LOG_PREFIX) ? strlen(LOG_PREFIX) : 0));
     buffer_free(&errors);
 }
 
-void launch_detached(const char *socket_path, const char *state_dir, struct failure *failure)
+/* A shell that sudo started is root's own session, with a daemon like any other. */
+bool launch_is_temporary(void)
 {
+    bool by_sudo = getenv("SUDO_UID") &&
+                   text_contains(text_from_environment("SUDO_COMMAND", "whichgpu"), "whichgpu");
+    return geteuid() == 0 && (by_sudo || getenv("DOAS_USER") || getenv("PKEXEC_UID"));
+}
+
+void launch_end_temporary(void)
+{
+    if (temporary_pid > 0 && kill(temporary_pid, SIGTERM) == 0)
+        process_wait(temporary_pid);
+    temporary_pid = 0;
+}
+
+void launch_daemon(const char *socket_path, const char *state_dir, struct failure *failure)
+{
+    bool temporary = launch_is_temporary();
     char *program = path_daemon();
-    const char *argv[] = {program, "--background", "--socket", socket_path, NULL};
+    char *parent = xasprintf("%d", (int)getpid());
+    const char *argv[] = {
+        program, "--background", "--socket", socket_path, temporary ? "--parent" : NULL, parent,
+        NULL};
     const char *variables[] = {state_dir ? "WHICHGPU_STATE_DIR" : NULL, state_dir, NULL};
-    launch((struct program){.argv = argv, .variables = variables, .detached = true}, &(pid_t){0},
-           failure);
+    if (temporary) {
+        launch_end_temporary();
+        quit_set_cleanup(launch_end_temporary);
+    }
+    launch((struct program){.argv = argv, .variables = variables, .detached = !temporary}, false,
+           temporary ? &temporary_pid : &(pid_t){0}, failure);
+    free(parent);
     free(program);
 }
 
@@ -79,7 +106,7 @@ void launch_replay(const char *recording, const char *socket_path, pid_t *pid,
     char *parent = xasprintf("%d", (int)getpid());
     const char *argv[] = {program,   "--background", "--socket", socket_path, "--replay",
                           recording, "--parent",     parent,     NULL};
-    launch((struct program){.argv = argv, .input = input}, pid, failure);
+    launch((struct program){.argv = argv, .input = input}, true, pid, failure);
     close(input);
     free(parent);
     free(program);

@@ -172,13 +172,13 @@ static struct connection *find_or_start(const char *socket, const char *state_di
     if (connection || failure->message)
         return connection;
     if (!named_socket(socket) && !text_from_environment("WHICHGPU_STATE_DIR", NULL) &&
-        service_start())
+        !launch_is_temporary() && service_start())
         connection = await_service(failure);
 
     /* Another daemon may hold the socket while it exits, so one attempt is not enough. */
     char *path = locate_own_socket(socket);
     for (int attempt = 0; !connection && !failure->message && attempt < START_ATTEMPTS; attempt++) {
-        launch_detached(path, state_dir, failure);
+        launch_daemon(path, state_dir, failure);
         connection = failure->message ? NULL : connect_to(path, true, failure);
     }
     free(path);

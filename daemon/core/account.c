@@ -19,9 +19,13 @@ void account_move(struct arena *arena, struct account *account)
                                 .samples = *COPY(arena, sample, &old.samples),
                                 .sleep_facts = COPY(arena, sleep_facts, old.sleep_facts)};
     array_each (action, old.actions)
-        *array_add(arena, &account->actions) = (struct action){
-            action->kind, arena_text(arena, action->gpu), *COPY(arena, process, &action->process),
-            arena_text(arena, action->started_by), action->at_ms};
+        *array_add(arena, &account->actions) =
+            (struct action){action->kind,
+                            arena_text(arena, action->gpu),
+                            *COPY(arena, process, &action->process),
+                            arena_text(arena, action->started_by),
+                            action->at_ms,
+                            arena_text(arena, action->sysfs_file)};
     array_each (opener, old.openers)
         *array_add(arena, &account->openers) = *COPY(arena, opener, opener);
     array_each (own, old.gpus)

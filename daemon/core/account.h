@@ -9,7 +9,12 @@
 
 struct core;
 
-enum action_kind { ACTION_OPENED, ACTION_USED, ACTION_RELEASED };
+enum action_kind {
+    ACTION_OPENED,
+    ACTION_USED,
+    ACTION_RELEASED,
+    ACTION_WOKE, /* the kernel's trace says so; with pid 0, of the kernel itself */
+};
 
 /* Something that a process did since its GPU last woke, slept or switched. */
 struct action {
@@ -18,6 +23,7 @@ struct action {
     struct process process; /* its pid is 0 if it could not be identified */
     const char *started_by;
     int64_t at_ms;
+    const char *sysfs_file; /* if that is what it opened */
 };
 struct actions ARRAY_OF(struct action);
 
@@ -158,6 +164,9 @@ const struct action *suspects_last_holder(const struct suspects *suspects, const
 
 /* Sets the event's `process`, and returns its cause. */
 const char *blame(struct arena *arena, struct event *event, const struct action *action);
+
+/* Gives a cause to each wake that has none, if the trace shows that no process made it. */
+void suspects_blame_kernel(const struct suspects *suspects, struct events events);
 
 /* What came before one wake, sleep or switch does not explain the next. */
 void suspects_dismiss(struct actions *actions, struct events events);

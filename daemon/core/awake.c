@@ -155,8 +155,8 @@ static void follow(struct core *core, struct awake_time *awake, bool at_wake,
         note_work(hold, holder);
         note_context(core, hold, awake->gpu);
         hold->idle = hold->idle && holder->job != YES && !holder_has_compute_file(holder) &&
-                     !actions_include(account->actions, BIT(ACTION_OPENED) | BIT(ACTION_USED),
-                                      awake->gpu, holder->pid, active_since_ms);
+                     !actions_include(account->actions, ~BIT(ACTION_RELEASED), awake->gpu,
+                                      holder->pid, active_since_ms);
     }
 }
 

@@ -37,10 +37,26 @@ static const struct action *unless_rivalled(const struct suspects *suspects,
                                                                                         : NULL;
 }
 
+/* The trace has the moment at which the GPU began to resume, which may be before the last scan. */
+static const struct action *find_traced(const struct suspects *suspects, const char *gpu_id)
+{
+    return find(suspects, gpu_id, ACTION_WOKE, suspects->earliest_ms - WAKE_DELAY_MS, true);
+}
+
+void suspects_blame_kernel(const struct suspects *suspects, struct events events)
+{
+    array_each (event, events)
+        if (event->type == EVENT_WAKE && !event->cause && find_traced(suspects, event->gpu))
+            event->cause = "the kernel or the firmware woke it";
+}
+
 /* Only the first to open it since it was last seen asleep can have woken it. */
 const struct action *suspects_waker(const struct suspects *suspects, const char *gpu_id,
                                     int64_t rival_ms)
 {
+    const struct action *traced = find_traced(suspects, gpu_id);
+    if (traced)
+        return traced->process.pid ? traced : NULL;
     const struct action *action = find(suspects, gpu_id, ACTION_OPENED, suspects->unseen_ms, false);
     if (!action)
         action = find(suspects, gpu_id, ACTION_USED, suspects->earliest_ms, false);
@@ -59,10 +75,14 @@ const struct action *suspects_last_holder(const struct suspects *suspects, const
 
 const char *blame(struct arena *arena, struct event *event, const struct action *action)
 {
+    const char *opened =
+        action->sysfs_file ? arena_printf(arena, "read its %s", sysfs_file_name(action->sysfs_file))
+                           : "opened it";
     if (!action->process.pid)
-        return "a program that could not be identified opened it";
+        return arena_printf(arena, "a program that could not be identified %s", opened);
     event->process = COPY(arena, process, &action->process);
-    const char *deed = action->kind == ACTION_OPENED ? "opened it"
+    const char *deed = action->kind == ACTION_OPENED ? opened
+                       : action->kind == ACTION_WOKE ? "woke it"
                        : action->kind == ACTION_USED ? "used it"
                        : event->type == EVENT_SWITCH ? "let go of the other GPU"
                                                      : "let go of it";
@@ -73,12 +93,14 @@ const char *blame(struct arena *arena, struct event *event, const struct action 
                         action->process.pid, starter, deed);
 }
 
+/* A GPU may have begun to resume since the scan that saw it asleep. */
 void suspects_dismiss(struct actions *actions, struct events events)
 {
     uint32_t types = BIT(EVENT_WAKE) | BIT(EVENT_SLEEP) | BIT(EVENT_SWITCH) | BIT(EVENT_REMOVED);
     array_each (event, events)
         if (types & BIT(event->type))
             array_remove_if(action, *actions,
-                            text_equal(action->gpu, event->gpu) ||
-                                text_equal(action->gpu, event->from.gpu));
+                            (action->kind != ACTION_WOKE || event->type != EVENT_SLEEP) &&
+                                (text_equal(action->gpu, event->gpu) ||
+                                 text_equal(action->gpu, event->from.gpu)));
 }

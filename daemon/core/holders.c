@@ -9,7 +9,9 @@
 #define ACTION_LIMIT 1024
 #define OPENER_LIMIT 64
 #define OPENER_MEMORY_MS (5 * MINUTE_MS)
-#define SAME_OPEN_MS 150 /* a program opens several files as it starts */
+#define SAME_OPEN_MS 150          /* a program opens several files as it starts */
+#define RESUME_MS (5 * SECOND_MS) /* the open that woke a GPU is announced when that has resumed   \
+                                   */
 #define POLLING_COUNT 3
 #define POLLING_GRACE_MS (5 * SECOND_MS)
 
@@ -46,7 +48,7 @@ static void add_action(struct arena *arena, struct account *account, struct acti
 static struct opener *find_opener(struct openers openers, const struct device_open *open)
 {
     array_each (opener, openers)
-        if (text_equal(opener->gpu, open->gpu) &&
+        if (text_equal(opener->gpu, open->gpu) && (opener->process.pid || !opener->file) &&
             text_equal(opener->process.name, open->process.name) &&
             number_or(opener->process.uid, -1) == number_or(open->process.uid, -1))
             return opener;
@@ -66,29 +68,72 @@ static struct opener *add_opener(struct arena *arena, struct openers *openers)
     return quietest;
 }
 
+/*
+ * A read of an awake GPU is over too soon to see who made it, so it counts for the program that was
+ * seen to read that file. One that was seen only once does not take over from an unknown reader.
+ */
+static struct opener *find_reader(struct openers openers, const struct device_open *open,
+                                  int64_t at_ms)
+{
+    struct opener *likeliest = NULL;
+    int best = 0;
+    array_each (opener, openers) {
+        if (!text_equal(opener->gpu, open->gpu) || !text_equal(opener->file, open->file) ||
+            (opener->process.pid && at_ms - opener->last > SLEEP_DELAY_MS))
+            continue;
+        int rank = !opener->process.pid ? 2 : opener->count > 1 ? 3 : 1;
+        if (rank > best || (rank == best && opener->last > likeliest->last)) {
+            likeliest = opener;
+            best = rank;
+        }
+    }
+    return likeliest;
+}
+
+static bool is_same_open(const struct opener *opener, const struct device_open *open, int64_t at_ms)
+{
+    int64_t apart_ms = opener->traced && !open->traced ? RESUME_MS : SAME_OPEN_MS;
+    return opener->process.pid == open->process.pid &&
+           (open->held_already || at_ms - opener->last < apart_ms);
+}
+
 static void note_open(struct arena *arena, struct account *account, const struct device_open *open,
                       int64_t now_ms)
 {
     int64_t at_ms = now_ms - open->ago_ms;
     if (!open->gpu || open->ago_ms < 0 || open->ago_ms > DAY_MS)
         return;
+    const char *file = text_starts_with(open->file, SYSFS_FILE_PREFIX) ? open->file : NULL;
     add_action(arena, account,
-               (struct action){ACTION_OPENED, open->gpu, open->process,
-                               open->role == ROLE_MONITOR ? open->started_by : NULL, at_ms});
-
-    struct opener *opener = find_opener(account->openers, open);
-    if (!opener)
-        opener = add_opener(arena, &account->openers);
-    else if (opener->process.pid == open->process.pid &&
-             (open->held_already || at_ms - opener->last < SAME_OPEN_MS))
+               (struct action){open->traced ? ACTION_WOKE : ACTION_OPENED, open->gpu, open->process,
+                               open->role == ROLE_MONITOR ? open->started_by : NULL, at_ms, file});
+    if (open->traced && !open->process.pid)
         return;
+
+    bool is_unseen_read = file && !open->process.pid;
+    struct opener *opener = is_unseen_read ? find_reader(account->openers, open, at_ms)
+                                           : find_opener(account->openers, open);
+    if (!opener) {
+        opener = add_opener(arena, &account->openers);
+    } else if (is_unseen_read) {
+        opener->count++;
+        opener->last = at_ms;
+        return;
+    } else if (is_same_open(opener, open, at_ms)) {
+        opener->traced &= open->traced;
+        opener->file = opener->file ? opener->file : file;
+        opener->role = opener->role ? opener->role : open->role;
+        return;
+    }
     *opener = (struct opener){.gpu = open->gpu,
                               .process = open->process,
                               .started_by = open->started_by,
                               .role = open->role,
                               .count = opener->count + 1,
                               .first = opener->count ? opener->first : at_ms,
-                              .last = at_ms};
+                              .last = at_ms,
+                              .file = file,
+                              .traced = open->traced};
 }
 
 static void note_change(struct arena *arena, struct account *account, enum action_kind kind,
@@ -136,7 +181,7 @@ void holders_take(struct core *core, const struct holder_update *update)
     array_remove_if(opener, account->openers, is_forgotten(opener, core->now_ms));
     array_each (open, update->opens) {
         note_open(arena, account, open, core->now_ms);
-        if (!open->role)
+        if (!open->role && !text_starts_with(open->file, SYSFS_FILE_PREFIX))
             samples_note_open(core, open, core->now_ms - open->ago_ms);
     }
     if (before)

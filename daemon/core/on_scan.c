@@ -55,6 +55,7 @@ static void explain_events(struct core *core, struct events events, const struct
                         now_ms);
     sleep_note_changes(core, events, old_scan);
     sleep_explain_wakes(core, events);
+    suspects_blame_kernel(&suspects, events);
     awake_follow_scan(core, events, suspects.earliest_ms);
     suspects_dismiss(&core->account.actions, events);
 }

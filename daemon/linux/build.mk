@@ -31,7 +31,9 @@ linux_sources = \
 	daemon/linux/holders/roles.c daemon/linux/holders/roles.h \
 	daemon/linux/holders/search.c daemon/linux/holders/search.h \
 	daemon/linux/holders/slow_reads.c daemon/linux/holders/slow_reads.h \
+	daemon/linux/holders/sysfs_files.c daemon/linux/holders/sysfs_files.h \
 	daemon/linux/holders/table.c \
+	daemon/linux/holders/wake_trace.c daemon/linux/holders/wake_trace.h \
 	daemon/linux/inspect/inspect.c \
 	daemon/linux/inspect/inspect_kernel.c \
 	daemon/linux/inspect/inspect_system.c daemon/linux/inspect/inspect_system.h \

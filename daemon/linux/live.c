@@ -2,7 +2,10 @@
 #include "daemon/platform.h"
 
 #include "daemon/linux/files.h"
+#include "daemon/linux/holders/sysfs_files.h"
 #include "protocol/vendors.h"
+
+#include <unistd.h>
 
 #define SAMPLE_MS 100
 #define LARGEST_DUTY 255
@@ -96,6 +99,7 @@ struct live *platform_live(struct arena *arena, const struct scanned_gpu *gpu, b
     if (!device ||
         (!wake && text_starts_with(file_line(device, "power/runtime_status").text, "suspend")))
         return NULL;
+    int marker = open(path_of("%s/" SYSFS_MARKER, device).text, READ_FLAGS);
     struct path hwmon = hwmon_folder(device);
     const char *sensors = hwmon.text;
     double millidegrees =
@@ -119,5 +123,7 @@ struct live *platform_live(struct arena *arena, const struct scanned_gpu *gpu, b
     read_fan(sensors, live);
     if (text_equal(gpu->vendor_id, VENDOR_INTEL))
         sample_counters(gpu, sensors, live);
+    if (marker >= 0)
+        close(marker);
     return live;
 }

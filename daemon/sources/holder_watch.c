@@ -30,7 +30,8 @@ static bool take_request(struct holder_watch *watch, struct arena *arena,
 /* An open that nobody was seen to make is not another program's if a helper could have made it. */
 static bool may_be_ours(const struct device_open *open)
 {
-    return !open->process.pid && helper_ran_since(steady_clock_ms() - open->ago_ms);
+    return !open->process.pid && !open->traced &&
+           helper_ran_since(steady_clock_ms() - open->ago_ms);
 }
 
 static void publish(struct holder_watch *watch, struct holder_progress progress)
@@ -92,9 +93,9 @@ static void carry_over_may_sleep(const struct scan *before, const struct scan *a
 {
     array_each (gpu, after->gpus) {
         const struct scanned_gpu *old = scan_gpu(before, gpu->id);
-        gpu->may_sleep = gpu->state == STATE_ASLEEP ||
-                         (old && (old->may_sleep || old->state == STATE_ASLEEP ||
-                                  scanned_gpu_changed_unseen(old, gpu)));
+        gpu->may_sleep =
+            gpu->state == STATE_ASLEEP || (old && (old->may_sleep || old->state == STATE_ASLEEP ||
+                                                   scanned_gpu_changed_unseen(old, gpu)));
     }
 }
 

@@ -153,8 +153,11 @@ TEST(a_laptops_integrated_gpu_is_not_said_to_be_outside_a_laptop)
 TEST(a_poller_is_named_once_and_with_its_starter)
 {
     hold("nvidia-smi", ROLE_MONITOR, NVIDIA_UVM_FILE);
-    *array_add(&arena, &evidence.holders.openers) = (struct opener){
-        CARD, {9, .name = "nvidia-smi"}, "waybar", ROLE_MONITOR, 11, NOW_MS - 20000, NOW_MS, true};
+    *array_add(&arena, &evidence.holders.openers) =
+        (struct opener){CARD,     {9, .name = "nvidia-smi"},
+                        "waybar", ROLE_MONITOR,
+                        11,       NOW_MS - 20000,
+                        NOW_MS,   .polling = true};
     const struct reason *reason = expect("polling");
     assert_has(reason->message, "11 times, about every 2 s");
     assert_has(reason->fix, "Stop waybar from polling");

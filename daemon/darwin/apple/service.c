@@ -58,3 +58,8 @@ int platform_inherited_socket(void)
 void platform_announce_ready(void)
 {
 }
+
+const char *platform_prepare_trace(void)
+{
+    return "only Linux has one";
+}

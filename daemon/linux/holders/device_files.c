@@ -15,7 +15,8 @@
 #define DRM_MAJOR 226
 #define NVIDIA_MAJOR 195
 #define NVIDIA_CONTROL_FILE "/dev/nvidiactl"
-#define READS_PER_TURN 64 /* as many as empty a full queue */
+#define SYSFS_PREFIX "sysfs:" /* and a GPU's id: the path of its NODE_SYSFS */
+#define READS_PER_TURN 64     /* as many as empty a full queue */
 
 /* IN_ATTRIB, because logging in gives a user the access that watching a file needs. */
 #define FOLDER_NOTICES (IN_CREATE | IN_MOVED_TO | IN_ATTRIB | IN_ONLYDIR)
@@ -56,6 +57,10 @@ struct device_role device_files_role(const struct device_files *files, const cha
     if (text_starts_with(path, SOUND_FILE_PREFIX)) {
         const struct scanned_gpu *gpu = sound_owner(files, name);
         return (struct device_role){gpu ? NODE_SOUND : NODE_NONE, gpu};
+    }
+    if (text_starts_with(path, SYSFS_PREFIX)) {
+        const struct scanned_gpu *gpu = scan_gpu(files->scan, path + strlen(SYSFS_PREFIX));
+        return (struct device_role){gpu ? NODE_SYSFS : NODE_NONE, gpu};
     }
     const struct scanned_gpu *gpu = node_owner(&files->owners, name);
     if (text_equal(path, NVIDIA_CONTROL_FILE))
@@ -102,13 +107,21 @@ static bool is_same_file(const char *path, const struct stat *other)
            status.st_ino == other->st_ino;
 }
 
+static struct device_path identify_in_sysfs(const struct device_files *files, const char *link)
+{
+    array_each (file, files->list)
+        if (file->role.kind == NODE_SYSFS && sysfs_files_include(file->role.gpu, link))
+            return file->path;
+    return (struct device_path){""};
+}
+
 struct device_path device_files_identify(const struct device_files *files, const char *fd_folder,
                                          const char *fd, const char *link)
 {
     const struct device_file *alias = *link == '/' ? array_find(files->list, target, link) : NULL;
     const char *path = alias ? alias->path.text : parse_device_link(link);
     if (!path)
-        return (struct device_path){""};
+        return identify_in_sysfs(files, link);
     struct stat status;
     bool exists = file_status(path_of("%s/%s", fd_folder, fd).text, &status);
     if (exists && S_ISCHR(status.st_mode))
@@ -186,20 +199,55 @@ static void add_file(struct device_files *files, const struct device_files *old,
     file->watch = id;
 }
 
+static bool has_sysfs_watch(const struct device_files *files, int id)
+{
+    array_each (each, files->sysfs_watches)
+        if (each->id == id)
+            return true;
+    return false;
+}
+
+/* Each has a watch of its own, because a watch of the folder would announce every scan. */
+static void add_sysfs_files(struct device_files *files, const struct device_files *old,
+                            const struct scanned_gpu *gpu)
+{
+    struct device_path path = device_path_of(SYSFS_PREFIX "%s", gpu->id);
+    struct texts names = sysfs_files_list(&files->arena, gpu);
+    if (!names.count || !*path.text)
+        return;
+    array_each (name, names) {
+        int id = watch(files, path_of("%s/%s", gpu->syspath, *name).text,
+                       IN_OPEN | IN_ACCESS | IN_CLOSE);
+        *array_add(&files->arena, &files->sysfs_watches) =
+            (struct sysfs_watch){id, *name, files->list.count};
+    }
+    const struct device_file *known = device_files_find(old, path.text);
+    struct device_file *file = array_add(&files->arena, &files->list);
+    *file = known ? *known : (struct device_file){path, .watch = -1};
+    file->role = (struct device_role){NODE_SYSFS, gpu};
+    files->grown |= !known;
+}
+
 static void watch_files(struct device_files *files)
 {
     struct device_files old = *files;
     files->arena = (struct arena){0};
     files->sound_cards = (struct sound_cards){0};
     files->list = (struct device_file_list){0};
+    files->sysfs_watches = (struct sysfs_watches){0};
     *files->error.text = '\0';
     if (files->inotify < 0)
         start_inotify(files);
 
     struct failure_log log = {0};
     files_log_to(&log);
-    array_each (gpu, files->scan->gpus)
+    array_each (gpu, files->scan->gpus) {
         find_sound_cards(files, gpu);
+        add_sysfs_files(files, &old, gpu);
+    }
+    array_each (each, old.sysfs_watches)
+        if (!has_sysfs_watch(files, each->id))
+            inotify_rm_watch(files->inotify, each->id);
     for (size_t i = 0; i < COUNT(folders); i++) {
         watch(files, folders[i], FOLDER_NOTICES);
         struct texts names = folder_list(&old.arena, folders[i]);
@@ -250,22 +298,34 @@ static bool may_concern_a_gpu(const char *name)
     return false;
 }
 
+static void count_in_file(struct device_file *file, uint32_t mask, int64_t now_ms)
+{
+    if (mask & IN_OPEN) {
+        file->notices |= NOTICE_OPEN;
+        file->opened_ms = file->opened_ms ? file->opened_ms : now_ms;
+        file->last_opened_ms = now_ms;
+        file->unexplained++;
+    }
+    if (mask & IN_CLOSE) {
+        file->notices |= NOTICE_CLOSE;
+        file->unexplained -= file->unexplained > 0;
+    }
+}
+
 static void count_notice(struct device_files *files, const struct inotify_event *notice,
                          int64_t now_ms)
 {
     array_each (file, files->list) {
-        if (file->watch != notice->wd)
-            continue;
-        if (notice->mask & IN_OPEN) {
-            file->notices |= NOTICE_OPEN;
-            file->opened_ms = file->opened_ms ? file->opened_ms : now_ms;
-            file->last_opened_ms = now_ms;
-            file->unexplained++;
-        } else if (notice->mask & IN_CLOSE) {
-            file->notices |= NOTICE_CLOSE;
-            file->unexplained -= file->unexplained > 0;
+        if (file->watch == notice->wd) {
+            count_in_file(file, notice->mask, now_ms);
+            return;
         }
-        return;
+    }
+    array_each (each, files->sysfs_watches) {
+        struct device_file *file = &files->list.items[each->file];
+        if (each->id == notice->wd)
+            count_in_file(file, sysfs_round_follow(&file->round, each->name, notice->mask, now_ms),
+                          now_ms);
     }
 }
 

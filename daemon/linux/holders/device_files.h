@@ -4,6 +4,7 @@
 #include "daemon/linux/devices/nodes.h"
 #include "daemon/linux/files.h"
 #include "daemon/linux/holders/budget.h"
+#include "daemon/linux/holders/sysfs_files.h"
 
 struct device_path {
     char text[32];
@@ -15,6 +16,7 @@ enum node_kind {
     NODE_SOUND,   /* of the card's audio function */
     NODE_COMPUTE, /* /dev/nvidia-uvm or /dev/kfd, which serve all of a vendor's GPUs */
     NODE_CONTROL, /* /dev/nvidiactl: opening it can wake a GPU, but holding it holds none */
+    NODE_SYSFS,   /* all of a GPU's sysfs files that wake it; holding them holds nothing either */
 };
 
 struct device_role {
@@ -30,6 +32,7 @@ struct device_file {
     struct device_role role;
     const char *target; /* if it is a link */
     int watch;
+    struct sysfs_round round; /* only of NODE_SYSFS */
 
     unsigned notices;  /* the kinds that have come; for the caller to clear */
     int64_t opened_ms; /* the first open that has not been settled, or 0 */
@@ -43,6 +46,13 @@ struct device_file {
     struct budget budget;
 };
 struct device_file_list ARRAY_OF(struct device_file);
+
+struct sysfs_watch {
+    int id;
+    const char *name;
+    size_t file; /* an index into the list */
+};
+struct sysfs_watches ARRAY_OF(struct sysfs_watch);
 
 struct sound_card {
     double number;
@@ -64,6 +74,7 @@ struct device_files {
     struct arena arena;
     struct sound_cards ARRAY_OF(struct sound_card) sound_cards;
     struct device_file_list list;
+    struct sysfs_watches sysfs_watches;
 };
 
 void device_files_init(struct device_files *files);

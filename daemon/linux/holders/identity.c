@@ -8,6 +8,7 @@
 #include "protocol/limits.h"
 #include "protocol/times.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <pwd.h>
@@ -89,6 +90,51 @@ static char *read_text(int64_t pid, const char *name)
     return process_file_read(path_of("/proc/%" PRId64 "/%s", pid, name).text);
 }
 
+static bool is_loader(const char *name)
+{
+    static const char *const patterns[] = {"ld-linux*", "ld-musl-*", "ld-2.*.so", "ld.so*",
+                                           "ld64.so*"};
+    for (size_t i = 0; name && i < COUNT(patterns); i++)
+        if (fnmatch(patterns[i], name, 0) == 0)
+            return true;
+    return false;
+}
+
+/* The first of a loader's arguments that is not one of its options, or NULL. */
+static const char *loaded_program(const char *arguments, size_t length)
+{
+    static const char *const with_value[] = {"--library-path",
+                                             "--glibc-hwcaps-prepend",
+                                             "--glibc-hwcaps-mask",
+                                             "--inhibit-rpath",
+                                             "--audit",
+                                             "--preload",
+                                             "--argv0"};
+    bool skip = true;
+    for (const char *word = arguments; word < arguments + length; word += strlen(word) + 1) {
+        if (!skip && !text_starts_with(word, "--"))
+            return word;
+        skip = !skip && text_index(word, with_value, COUNT(with_value)) >= 0;
+    }
+    return NULL;
+}
+
+/* The kernel names a process after the file that it ran, which may be the dynamic loader. */
+void *process_name_read(const char *folder)
+{
+    char *name = process_file_read(path_of("%s/comm", folder).text);
+    size_t length = 0;
+    char *arguments =
+        is_loader(name) ? file_load(path_of("%s/cmdline", folder).text, 16 * KIB, &length) : NULL;
+    const char *program = arguments ? loaded_program(arguments, length) : NULL;
+    if (program && *path_name(program)) {
+        free(name);
+        name = xasprintf("%.*s", NAME_LENGTH, path_name(program));
+    }
+    free(arguments);
+    return name;
+}
+
 /* The name may hold any bytes, so fields are counted from its closing bracket. */
 static void read_start(struct identity *identity, int64_t pid)
 {
@@ -109,7 +155,7 @@ static void read_start(struct identity *identity, int64_t pid)
 /* NULL if the process has gone. */
 static struct identity *read_basics(int64_t pid)
 {
-    char *name = read_text(pid, "comm");
+    char *name = process_name_read(path_of("/proc/%" PRId64, pid).text);
     if (!name)
         return NULL;
     char *status = read_text(pid, "status");

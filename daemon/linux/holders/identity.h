@@ -13,10 +13,13 @@ struct identity {
     bool is_ours;              /* a helper of this daemon or of another whichgpud */
 };
 
-/* These three can hang, and are readers for slow_reads.h. The first gives a struct identity. */
+/* These four can hang, and are readers for slow_reads.h. The first gives a struct identity. */
 void *identity_read(const char *pid);
 
-/* A process's comm, cmdline or fdinfo, as text. Arguments are separated by spaces. */
+/* The name of the process with this folder in /proc. */
+void *process_name_read(const char *folder);
+
+/* A process's cmdline or fdinfo, as text. Arguments are separated by spaces. */
 void *process_file_read(const char *path);
 
 /* Looks up the names that account_name has lacked. It gives NULL. */

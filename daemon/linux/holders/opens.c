@@ -12,9 +12,16 @@ static const char *gpu_id_of(const struct device_files *files, const char *path)
     return gpu ? gpu->id : NULL;
 }
 
+static bool is_sysfs(const struct device_files *files, const char *path)
+{
+    return device_files_role(files, path).kind == NODE_SYSFS;
+}
+
 /* A program opens several files of one GPU as it starts, and closes some of them at once. */
 static bool are_related(const struct device_files *files, const char *a, const char *b)
 {
+    if (is_sysfs(files, a) != is_sysfs(files, b))
+        return false;
     return (text_starts_with(a, NVIDIA_FILE_PREFIX) && text_starts_with(b, NVIDIA_FILE_PREFIX)) ||
            text_equal(gpu_id_of(files, a), gpu_id_of(files, b));
 }
@@ -24,8 +31,8 @@ static bool held_before(const struct device_files *files, const struct held_proc
 {
     array_each (descriptor, process->descriptors) {
         struct device_role role = device_files_role(files, descriptor->path.text);
-        if (!descriptor->is_new && role.kind != NODE_CONTROL && role.gpu &&
-            text_equal(role.gpu->id, gpu_id))
+        if (!descriptor->is_new && role.kind != NODE_CONTROL && role.kind != NODE_SYSFS &&
+            role.gpu && text_equal(role.gpu->id, gpu_id))
             return true;
     }
     return false;
@@ -34,7 +41,7 @@ static bool held_before(const struct device_files *files, const struct held_proc
 /* The core starts sampling CUDA on an open of NVIDIA_UVM_FILE, so no other file stands for it. */
 static bool are_alike(const struct device_open *a, const struct device_open *b)
 {
-    return text_equal(a->gpu, b->gpu) &&
+    return text_equal(a->gpu, b->gpu) && !a->traced && !b->traced &&
            text_equal(a->file, NVIDIA_UVM_FILE) == text_equal(b->file, NVIDIA_UVM_FILE) &&
            text_starts_with(a->file, NVIDIA_FILE_PREFIX) ==
                text_starts_with(b->file, NVIDIA_FILE_PREFIX);
@@ -51,25 +58,66 @@ static void add_open(struct opens *opens, struct device_open open, int64_t at_ms
         (struct found_open){*COPY(&opens->arena, device_open, &open), at_ms};
 }
 
+static struct device_open open_by(int64_t pid, const struct identity *identity, const char *gpu_id,
+                                  const char *path)
+{
+    const char *name = *identity->name.text ? identity->name.text : NULL;
+    return (struct device_open){
+        .gpu = gpu_id,
+        .file = path,
+        .process = {pid, name, identity->uid},
+        .started_by = *identity->started_by.text ? identity->started_by.text : NULL,
+        .role = role_of_name(name),
+    };
+}
+
 static void note_open(struct opens *opens, const struct device_files *files,
                       const struct held_process *process, const char *path, int64_t at_ms)
 {
-    const struct identity *identity = &process->identity;
-    const char *name = *identity->name.text ? identity->name.text : NULL;
-    const char *gpu_id = gpu_id_of(files, path);
-    if (identity->is_ours)
+    if (process->identity.is_ours)
         return;
     pid_ring_add(&opens->openers, process->pid);
-    add_open(opens,
-             (struct device_open){
-                 .gpu = gpu_id,
-                 .file = path,
-                 .process = {process->pid, name, identity->uid},
-                 .started_by = *identity->started_by.text ? identity->started_by.text : NULL,
-                 .role = role_of_name(name),
-                 .held_already = held_before(files, process, gpu_id),
-             },
-             at_ms);
+    struct device_open open =
+        open_by(process->pid, &process->identity, gpu_id_of(files, path), path);
+    open.held_already = held_before(files, process, open.gpu);
+    add_open(opens, open, at_ms);
+}
+
+/* `reader` may be NULL. Kernels after 6.12 refuse most reads of a GPU that sleeps, at once. */
+static void note_read(struct opens *opens, const struct device_file *file,
+                      const struct held_process *reader)
+{
+    const struct scanned_gpu *gpu = file->role.gpu;
+    if ((reader && reader->identity.is_ours) ||
+        (!file->round.reading && file_is(gpu->syspath, "power/runtime_status", "suspended")))
+        return;
+    struct path path = path_of("%s/%s", gpu->syspath, file->round.name.text);
+    struct device_open open = {gpu->id, .file = path.text};
+    if (reader) {
+        pid_ring_add(&opens->openers, reader->pid);
+        open = open_by(reader->pid, &reader->identity, gpu->id, path.text);
+        /* One such as `cat` only reads for the program that started it. */
+        if (!open.role && number_or(reader->identity.age_ms, INFINITY) <= YOUNG_MS)
+            open.role = ROLE_MONITOR;
+    }
+    add_open(opens, open, file->opened_ms);
+}
+
+/* NULL unless exactly one process has the file open. */
+static const struct held_process *only_holder(const struct processes *processes, const char *path)
+{
+    const struct held_process *only = NULL;
+    array_each (process, processes->list) {
+        array_each (descriptor, (*process)->descriptors) {
+            if (*process == only || !text_equal(descriptor->path.text, path) ||
+                !process_is_unchanged(*process))
+                continue;
+            if (only)
+                return NULL;
+            only = *process;
+        }
+    }
+    return only;
 }
 
 /* It came from a fork, from another process, from a container's own node, or before we watched. */
@@ -101,8 +149,12 @@ static void attribute(struct opens *opens, struct device_files *files,
         array_each (other, files->list)
             other->attributed |= other->opened_ms && are_related(files, other->path.text, path);
         descriptor->since = wall_clock_ms() - (now_ms - file->last_opened_ms);
-        note_open(opens, files, process, path, file->last_opened_ms);
-    } else if (walked_ms && !descriptor->was_held && (is_young || opens->unannounced)) {
+        if (file->role.kind == NODE_SYSFS)
+            note_read(opens, file, process);
+        else
+            note_open(opens, files, process, path, file->last_opened_ms);
+    } else if (walked_ms && !descriptor->was_held && !is_sysfs(files, path) &&
+               (is_young || opens->unannounced)) {
         note_open(opens, files, process, path, is_young ? now_ms - (int64_t)age_ms : now_ms);
     }
 }
@@ -117,16 +169,30 @@ void opens_attribute(struct opens *opens, struct device_files *files, struct hel
         descriptor->is_new = false;
 }
 
-void opens_settle(struct opens *opens, struct device_file *file)
+void opens_settle(struct opens *opens, const struct processes *processes, struct device_file *file)
 {
     const char *gpu_id = file->role.gpu ? file->role.gpu->id : NULL;
     /* A program that was found does not account for a CUDA job that started beside it. */
     bool hides_job = file->unexplained > 0 && text_equal(file->path.text, NVIDIA_UVM_FILE);
-    if (!file->attributed || hides_job)
+    if (!file->attributed && file->role.kind == NODE_SYSFS)
+        note_read(opens, file,
+                  file->round.kept_open ? only_holder(processes, file->path.text) : NULL);
+    else if (!file->attributed || hides_job)
         add_open(opens, (struct device_open){.gpu = gpu_id, .file = file->path.text},
                  file->opened_ms);
     file->opened_ms = file->unexplained = 0;
     file->attributed = false;
+}
+
+void opens_note_wake(struct opens *opens, const struct traced_wake *wake)
+{
+    struct device_open open = {.gpu = wake->gpu->id};
+    if (wake->pid) {
+        pid_ring_add(&opens->openers, wake->pid);
+        open = open_by(wake->pid, &wake->identity, wake->gpu->id, NULL);
+    }
+    open.traced = true;
+    add_open(opens, open, wake->at_ms);
 }
 
 struct device_opens opens_take(struct opens *opens, struct arena *arena, int64_t now_ms)

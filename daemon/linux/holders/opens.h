@@ -3,6 +3,7 @@
 
 #include "daemon/linux/holders/pids.h"
 #include "daemon/linux/holders/processes.h"
+#include "daemon/linux/holders/wake_trace.h"
 
 struct found_open {
     struct device_open open;
@@ -25,7 +26,9 @@ void opens_attribute(struct opens *opens, struct device_files *files, struct hel
                      int64_t walked_ms, int64_t now_ms);
 
 /* Ends the search for whoever opened this file. If nobody was found, that is noted too. */
-void opens_settle(struct opens *opens, struct device_file *file);
+void opens_settle(struct opens *opens, const struct processes *processes, struct device_file *file);
+
+void opens_note_wake(struct opens *opens, const struct traced_wake *wake);
 
 /* Moves the opens that were found into `arena`. */
 struct device_opens opens_take(struct opens *opens, struct arena *arena, int64_t now_ms);

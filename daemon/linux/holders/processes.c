@@ -259,7 +259,7 @@ void processes_describe(struct processes *processes)
     bool lacks_account = false;
     array_each (process, processes->list) {
         int64_t pid = (*process)->pid;
-        slow_reads_add(&scratch, &reads, process_file_read, "/proc/%" PRId64 "/comm", pid);
+        slow_reads_add(&scratch, &reads, process_name_read, "/proc/%" PRId64, pid);
         slow_reads_add(&scratch, &reads, process_file_read, "/proc/%" PRId64 "/cmdline", pid);
         lacks_account |= !account_name((*process)->identity.uid);
     }

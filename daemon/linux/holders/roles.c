@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#define NAME_LENGTH 15
-
 /* Each list has a space before every name. */
 static const char *const names[] = {
     [ROLE_INIT] = " systemd init",
@@ -20,7 +18,7 @@ static const char *const names[] = {
         " nvidia-smi nvidia-settings nvtop nvitop gpustat nv-hostengine dcgm-exporter"
         " nvidia_gpu_exporter rocm-smi amd-smi radeontop amdgpu_top intel_gpu_top xpu-smi btop"
         " conky psensor ksystemstats missioncenter-gatherer missioncenter-magpie lact corectrl"
-        " coolercontrold",
+        " coolercontrold sensors",
 };
 
 /* NixOS starts NAME as .NAME-wrapped. */

@@ -107,8 +107,7 @@ static int64_t first_unexplained_ms(const struct search *search)
 static bool may_need_blame(const struct search *search, const struct device_file *file)
 {
     array_each (gpu, search->files.scan->gpus)
-        if ((!file->role.gpu || file->role.gpu == gpu) &&
-            (gpu->state != STATE_AWAKE || (gpu->may_sleep && !scanned_gpu_lights_display(gpu))))
+        if ((!file->role.gpu || file->role.gpu == gpu) && scanned_gpu_could_be_asleep(gpu))
             return true;
     return false;
 }
@@ -358,12 +357,12 @@ static void settle_opens(struct search *search, int64_t now_ms)
         if (!file->opened_ms)
             continue;
         /* The kernel merges equal notices, so an open that seems to have ended may hide another. */
+        bool in_doubt = may_need_blame(search, file) && file->role.kind != NODE_SYSFS;
         if (file->unexplained > 0)
             want_walk_soon(&search->walk, SPACING_ASKED);
         else if (!file->attributed)
-            want_walk_soon(&search->walk,
-                           may_need_blame(search, file) ? SPACING_IN_DOUBT : SPACING_NO_BLAME);
-        opens_settle(&search->opens, file);
+            want_walk_soon(&search->walk, in_doubt ? SPACING_IN_DOUBT : SPACING_NO_BLAME);
+        opens_settle(&search->opens, &search->processes, file);
     }
 }
 

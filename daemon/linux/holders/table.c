@@ -18,6 +18,7 @@
 
 struct holder_table {
     struct search search;
+    struct wake_trace trace;
     int64_t asked_ms, changed_ms, looked_ms;
     int64_t interval_ms; /* between regular looks; 0 while nothing calls for them */
     bool asked, changed; /* and the search for that has not ended */
@@ -31,12 +32,14 @@ struct holder_table *platform_holders_create(int *fd)
 {
     struct holder_table *table = xcalloc(1, sizeof *table);
     search_init(&table->search);
+    table->trace.pipe = -1;
     *fd = table->search.files.epoll;
     return table;
 }
 
 void platform_holders_destroy(struct holder_table *table)
 {
+    wake_trace_stop(&table->trace);
     search_free(&table->search);
     arena_free(&table->arena);
     free(table);
@@ -141,12 +144,16 @@ struct holder_progress platform_holders_look(struct holder_table *table, struct 
     struct search *search = &table->search;
     if (request.scan) {
         device_files_follow(&search->files, request.scan);
+        wake_trace_follow(&table->trace, request.scan, search->files.epoll);
         search->processes.changed = true;
     }
     if (!search->files.scan) {
         table->asked |= request.asked;
         return (struct holder_progress){.wait_ms = -1};
     }
+    struct traced_wakes wakes = wake_trace_take(&table->trace, arena, search->files.scan);
+    array_each (wake, wakes)
+        opens_note_wake(&search->opens, wake);
     bool regular = take_request(table, request, steady_clock_ms());
     int64_t search_ms = search_advance(search);
 

@@ -34,6 +34,22 @@ def test_twenty_clients_at_once_start_one_daemon(laptop, new_daemon):
     until(lambda: list(daemons()) == [daemon.call("status")["pid"]])
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+@pytest.mark.parametrize("command, status", [
+    (["why"], 0), (["why", "no-such-gpu"], 1), (["run", "--gpu", "igpu", "--", "true"], 0)])
+def test_sudo_leaves_no_daemon(laptop, new_daemon, command, status):
+    daemon = new_daemon(laptop, env={"SUDO_UID": 1000, "SUDO_COMMAND": "/usr/bin/whichgpu why"})
+    daemon.run(*command, status=status)
+    assert daemon.state_dir.exists() and not daemon.socket.exists()
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+def test_a_shell_that_sudo_started_keeps_its_daemon(laptop, new_daemon):
+    daemon = new_daemon(laptop, env={"SUDO_UID": 1000, "SUDO_COMMAND": "/bin/bash"})
+    daemon.run("why")
+    assert daemon.call("status")["pid"]
+
+
 def test_the_daemon_inherits_no_state_from_its_caller(laptop, new_daemon):
     daemon = new_daemon(laptop)
     reader, writer = os.pipe()

@@ -143,3 +143,11 @@ def test_a_node_that_is_a_link_is_held_through_its_target(laptop, start, tmp_pat
     laptop.start_process("encoder").open_file(target)
     assert [(holder["gpu"], holder["name"]) for holder in start(laptop).json("who")] == [
         (laptop.integrated.id, "encoder")]
+
+
+@pytest.mark.parametrize("options", [[], ["--inhibit-cache", "--library-path", "/opt/a b"]])
+def test_a_program_started_through_the_loader_is_named_as_itself(laptop, start, options):
+    smi = laptop.discrete.hold("ld-linux-x86-64.so.2", command=[
+        "/lib64/ld-linux-x86-64.so.2", *options, "/opt/my tools/nvidia-smi", "--loop=1"])
+    [found] = start(laptop).call("who")["processes"]
+    assert (found["pid"], found["name"], found["role"]) == (smi.pid, "nvidia-smi", "monitor")
