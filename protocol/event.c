@@ -47,6 +47,7 @@ static const struct field event_fields[] = {
     CHANGE(health, health_schema, SHAPE_VALUE, NULLABLE, BIT(EVENT_HEALTH)),
     CHANGE(seq, integer_schema, SHAPE_VALUE, REQUIRED, BIT(EVENT_GAP)),
     {FIELD(event, cause)},
+    {FIELD(event, certain), .presence = OPTIONAL},
     {ENUM_FIELD(event, state, gpu_state), .only = PRESENCE},
     {ENUM_FIELD(event, kind, gpu_kind), .only = PRESENCE},
     {FIELD(event, vendor), .only = PRESENCE},

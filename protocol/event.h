@@ -54,6 +54,7 @@ struct event {
     const char *gpu, *name;
     struct event_value from, to;
     const char *cause;
+    enum tristate certain;         /* of `cause`: it was traced, measured or read from the kernel */
     const struct process *process; /* that `cause` blames */
     const char *active;
     enum mode mode;

@@ -49,6 +49,7 @@ static const struct field opener_fields[] = {
     {FIELD(opener, polling)},
     {FIELD(opener, file), .presence = OPTIONAL},
     {FIELD(opener, traced), .presence = OPTIONAL},
+    {FIELD(opener, guessed), .presence = OPTIONAL},
 };
 const struct schema opener_schema = {STRUCT_SCHEMA(opener, opener_fields)};
 
@@ -58,16 +59,39 @@ static const struct field held_time_fields[] = {
 };
 const struct schema held_time_schema = {STRUCT_SCHEMA(held_time, held_time_fields)};
 
+static const struct field use_fields[] = {
+    {MERGED_FIELD(use, process, process)},
+    {TIME_FIELD(use, at)},
+    {FIELD(use, idle)},
+};
+static const struct schema use_schema = {STRUCT_SCHEMA(use, use_fields)};
+
+static const struct field other_use_fields[] = {
+    {FIELD(other_use, words), .presence = REQUIRED},
+    {FIELD(other_use, subject), .presence = OPTIONAL},
+    {TIME_FIELD(other_use, at)},
+    {FIELD(other_use, by_firmware)},
+};
+const struct schema other_use_schema = {STRUCT_SCHEMA(other_use, other_use_fields)};
+
 static const struct field awake_period_fields[] = {
     {FIELD(awake_period, gpu)},
     {TIME_FIELD(awake_period, since)},
     {ARRAY_FIELD(awake_period, held_by, held_time), .presence = REQUIRED},
     {ARRAY_FIELD(awake_period, charges, charge), .presence = OPTIONAL},
     {POINTER_FIELD(awake_period, woken_by, process), .presence = OPTIONAL},
-    {POINTER_FIELD(awake_period, last_used_by, process), .presence = OPTIONAL},
-    {TIME_FIELD(awake_period, last_used_at), .presence = OPTIONAL},
+    {FIELD(awake_period, traced), .presence = OPTIONAL},
+    {ARRAY_FIELD(awake_period, uses, use), .presence = OPTIONAL},
+    {POINTER_FIELD(awake_period, other_use, other_use), .presence = OPTIONAL},
 };
 const struct schema awake_period_schema = {STRUCT_SCHEMA(awake_period, awake_period_fields)};
+
+static const struct field wake_run_fields[] = {
+    {FIELD(wake_run, gpu)},       {POINTER_FIELD(wake_run, process, process)},
+    {FIELD(wake_run, count)},     {TIME_FIELD(wake_run, first)},
+    {TIME_FIELD(wake_run, last)},
+};
+const struct schema wake_run_schema = {STRUCT_SCHEMA(wake_run, wake_run_fields)};
 
 static const struct field holders_fields[] = {
     {ARRAY_FIELD(holders, processes, holder), .presence = REQUIRED},
@@ -76,6 +100,7 @@ static const struct field holders_fields[] = {
     {FIELD(holders, error), .presence = OPTIONAL},
     {ARRAY_FIELD(holders, openers, opener), .presence = OPTIONAL},
     {ARRAY_FIELD(holders, awake, awake_period), .presence = OPTIONAL},
+    {ARRAY_FIELD(holders, waking, wake_run), .presence = OPTIONAL},
 };
 const struct schema holders_schema = {STRUCT_SCHEMA(holders, holders_fields), .name = "who"};
 
@@ -100,6 +125,11 @@ const struct schema holder_update_schema = {STRUCT_SCHEMA(holder_update, holder_
 struct process holder_process(const struct holder *holder)
 {
     return (struct process){holder->pid, holder->name, holder->uid};
+}
+
+bool process_is_same_program(const struct process *a, const struct process *b)
+{
+    return text_equal(a->name, b->name) && number_or(a->uid, -1) == number_or(b->uid, -1);
 }
 
 const char *holder_user(struct arena *arena, const struct holder *holder)
@@ -165,6 +195,12 @@ bool holder_is_cuda_program(const struct holder *holder)
 bool holder_only_computes(const struct holder *holder)
 {
     return holder->computes && !holder->draws && !text_equal(holder->name, MPS_SERVER);
+}
+
+bool holder_works(const struct holder *holder)
+{
+    return holder_only_computes(holder) ||
+           number_or(holder->utilization_percent, number_or(holder->recent_percent, 0)) > 0;
 }
 
 static int compare_pids(const void *a, const void *b)

@@ -51,7 +51,7 @@ struct holder {
 };
 struct holder_list ARRAY_OF(struct holder);
 
-/* A program that opened a GPU lately. All its runs count as one opener. */
+/* A program that opened a GPU lately. The runs that one program started count as one opener. */
 struct opener {
     const char *gpu;
     struct process process; /* the latest run; its pid is 0 if it could not be identified */
@@ -61,6 +61,7 @@ struct opener {
     bool polling;     /* it has opened the GPU three times or more, and has not stopped */
     const char *file; /* the sysfs file that it read, if that is all it did last time */
     bool traced;      /* the last time, the kernel's trace showed it wake the GPU */
+    bool guessed;     /* the last time, no process was seen, and this one is the likeliest */
 };
 struct openers ARRAY_OF(struct opener);
 
@@ -71,6 +72,21 @@ struct held_time {
 };
 struct held_times ARRAY_OF(struct held_time);
 
+/* A program that has opened a GPU or worked on it during one time awake. */
+struct use {
+    struct process process;
+    int64_t at; /* when it last opened it, was seen to work on it, or let go of it */
+    bool idle;  /* it gave the GPU no work when it was last measured */
+};
+struct uses ARRAY_OF(struct use);
+
+/* Something other than a known program that woke a GPU or kept it awake. */
+struct other_use {
+    const char *words, *subject; /* as in a reason */
+    int64_t at;
+    bool by_firmware;
+};
+
 /* A time awake that has not ended. */
 struct awake_period {
     const char *gpu;
@@ -78,10 +94,19 @@ struct awake_period {
     struct held_times held_by;
     struct charges charges;
     const struct process *woken_by;
-    const struct process *last_used_by; /* the last program that was its first reason */
-    int64_t last_used_at;
+    bool traced; /* the kernel's trace showed what woke it */
+    struct uses uses;
+    const struct other_use *other_use; /* the latest */
 };
 struct awake_periods ARRAY_OF(struct awake_period);
+
+/* Wakes of one GPU with one cause, which have followed each other and have not stopped. */
+struct wake_run {
+    const char *gpu;
+    const struct process *process; /* its latest run; NULL if nothing is to blame */
+    int64_t count, first, last;
+};
+struct wake_runs ARRAY_OF(struct wake_run);
 
 struct holders {
     struct holder_list processes;
@@ -93,6 +118,7 @@ struct holders {
     /* Only in the result of `who`. */
     struct openers openers;
     struct awake_periods awake;
+    struct wake_runs waking;
 };
 
 /* A program other than our own helpers opened a device file, read a sysfs file or woke a GPU. */
@@ -114,9 +140,12 @@ struct holder_update {
 };
 
 extern const struct schema holder_role_schema, process_schema, holder_schema, opener_schema,
-    held_time_schema, awake_period_schema, holders_schema, device_open_schema, holder_update_schema;
+    held_time_schema, other_use_schema, awake_period_schema, wake_run_schema, holders_schema,
+    device_open_schema, holder_update_schema;
 
 struct process holder_process(const struct holder *holder);
+
+bool process_is_same_program(const struct process *a, const struct process *b);
 
 /* Its user's name, or else its uid as text; NULL if both are unknown. */
 const char *holder_user(struct arena *arena, const struct holder *holder);
@@ -137,6 +166,9 @@ bool holder_is_cuda_program(const struct holder *holder);
 
 /* Whether its context is for computing alone. The MPS server's is only there for its clients. */
 bool holder_only_computes(const struct holder *holder);
+
+/* Whether it has a context for computing, or gave the GPU work when it was last measured. */
+bool holder_works(const struct holder *holder);
 
 /* All but the jobs of other cards, which have a card open only because CUDA opens them all. */
 struct holder_list holders_without_other_cards_jobs(struct arena *arena,

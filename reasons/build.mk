@@ -2,9 +2,11 @@ libcommon_a_SOURCES += \
 	reasons/displays.c \
 	reasons/inquiry.c reasons/inquiry.h \
 	reasons/modes.c \
+	reasons/pollers.c \
 	reasons/processes.c \
 	reasons/reasons.c reasons/reasons.h \
 	reasons/settings.c \
 	reasons/siblings.c \
 	reasons/unexplained.c \
-	reasons/unplug.c
+	reasons/unplug.c \
+	reasons/wakes.c

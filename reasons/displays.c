@@ -10,7 +10,7 @@ static bool is_lit(const struct inquiry *inquiry, const struct display *display)
 
 static void explain_port(struct inquiry *inquiry)
 {
-    if (inquiry->gpu->kind == KIND_INTEGRATED || inquiry->evidence->state.gpus.count < 2) {
+    if (needs_no_cure(inquiry) || inquiry->evidence->state.gpus.count < 2) {
         reason_advise(inquiry, NO_CURE_NEEDED);
         return;
     }

@@ -1,6 +1,8 @@
 /* The order in which reasons are looked for, and their JSON form. */
 #include "reasons/inquiry.h"
 
+#include <string.h>
+
 static const struct field reason_fields[] = {
     {ENUM_FIELD(reason, code, reason_code), .presence = REQUIRED},
     {FIELD(reason, message), .presence = REQUIRED},
@@ -58,6 +60,7 @@ enum occasion {
     ALWAYS,
     IF_IT_SHOULD_SLEEP, /* and could, so that there is something to cure */
     IF_UNUSED,          /* the same, and no display or program has been found to use it */
+    IF_NO_CURE_IS_NEEDED,
     AS_LAST_RESORT,
 };
 
@@ -70,11 +73,15 @@ static const struct finder {
     {find_users, ALWAYS},
     {find_wakers, IF_IT_SHOULD_SLEEP},
     {find_pollers, IF_IT_SHOULD_SLEEP},
+    {find_idle_wakers, IF_UNUSED},
     {find_services, IF_IT_SHOULD_SLEEP},
     {find_obstacles, IF_IT_SHOULD_SLEEP},
     {find_hidden_jobs, ALWAYS},
+    {find_usual_state, IF_NO_CURE_IS_NEEDED},
     {find_likely_displays, AS_LAST_RESORT},
+    {find_firmware, IF_UNUSED},
     {find_settling, IF_UNUSED},
+    {find_likely_holders, AS_LAST_RESORT},
     {find_likely_services, AS_LAST_RESORT},
     {admit_unexplained, AS_LAST_RESORT},
 };
@@ -92,30 +99,32 @@ static bool applies(const struct inquiry *inquiry, enum occasion occasion)
     const struct explanation *found = &inquiry->result;
     uint32_t displays = BIT(REASON_MUX) | BIT(REASON_DISPLAY);
     uint32_t programs = BIT(REASON_PROCESS) | BIT(REASON_POLLING) | BIT(REASON_UNKNOWN);
+    if (inquiry->only_first && found->reasons.count)
+        return false;
+    if (occasion != ALWAYS && needs_no_cure(inquiry) != (occasion == IF_NO_CURE_IS_NEEDED))
+        return false;
     /* No change of setting would let the GPU that drives the main display sleep. */
     if (occasion == IF_IT_SHOULD_SLEEP)
         return !inquiry->gpu->active || !has_any(found, displays);
     if (occasion == IF_UNUSED)
         return !has_any(found, displays | programs);
-    return occasion == ALWAYS || !found->reasons.count;
+    return occasion != AS_LAST_RESORT || !found->reasons.count;
 }
 
 static void explain_awake(struct inquiry *inquiry)
 {
     for (size_t i = 0; i < COUNT(finders); i++)
-        if (applies(inquiry, inquiry->only_first ? AS_LAST_RESORT : finders[i].occasion))
+        if (applies(inquiry, finders[i].occasion))
             finders[i].find(inquiry);
 }
 
 static const char *describe_sleep(const struct inquiry *inquiry)
 {
-    struct texts pollers = {0};
-    array_each (opener, inquiry->evidence->holders.openers)
-        if (opener->polling && opener->process.name && text_equal(opener->gpu, inquiry->gpu->id))
-            *array_add(inquiry->arena, &pollers) = opener->process.name;
-    if (pollers.count)
-        return arena_printf(inquiry->arena, "Nothing is using it now, but %s keep%s opening it.",
-                            list_words(inquiry->arena, pollers), pollers.count == 1 ? "s" : "");
+    struct reasons waking = waking_reasons(inquiry->arena, inquiry->evidence, inquiry->gpu);
+    if (waking.count)
+        return arena_printf(inquiry->arena, "Nothing is using it now, but %s%s",
+                            waking.items->summary,
+                            waking.items->message + strlen(waking.items->summary));
     return "Nothing is using it. It wakes when a program or a display needs it.";
 }
 
@@ -167,6 +176,17 @@ struct reasons first_reasons(struct arena *arena, const struct sleep_evidence *e
     bool is_shared = reasons.items->code == REASON_PROCESS && reasons.items->certain;
     reasons.count = is_shared ? reasons.count : 1;
     return reasons;
+}
+
+struct reasons waking_reasons(struct arena *arena, const struct sleep_evidence *evidence,
+                              const struct gpu *gpu)
+{
+    struct inquiry inquiry = begin_inquiry(arena, evidence, gpu);
+    if (!needs_no_cure(&inquiry)) {
+        find_pollers_of_any_wake(&inquiry);
+        find_repeated_wakes(&inquiry);
+    }
+    return inquiry.result.reasons;
 }
 
 struct explanation explain_gpu(struct arena *arena, const struct sleep_evidence *evidence,

@@ -60,6 +60,10 @@ struct explanation explain_gpu(struct arena *arena, const struct sleep_evidence 
 struct reasons first_reasons(struct arena *arena, const struct sleep_evidence *evidence,
                              const struct gpu *gpu);
 
+/* What wakes a GPU again and again, whether or not it is awake now. They have no `fix`. */
+struct reasons waking_reasons(struct arena *arena, const struct sleep_evidence *evidence,
+                              const struct gpu *gpu);
+
 /* Whether NVIDIA's driver would put this GPU to sleep, as far as it and its options tell. */
 enum tristate nvidia_sleep_is_enabled(const struct gpu *gpu, const struct gpu_sleep_facts *facts);
 

@@ -64,7 +64,8 @@ static cJSON *initial_event(const struct received *received, const struct filter
                           .gpu = gpu ? gpu->id : state->active,
                           .name = gpu ? gpu->name : NULL,
                           .to = {.gpu = state->active, .state = gpu ? gpu->state : STATE_UNKNOWN},
-                          .cause = is_active ? state->reason : NULL};
+                          .cause = is_active ? state->reason : NULL,
+                          .certain = is_active && state->reason ? YES : UNKNOWN};
     cJSON *members = ENCODE(event, &event);
     json_set_string(members, KEY(event, type), "initial");
     cJSON *json = json_copy(received->json);

@@ -21,9 +21,11 @@ static bool may_sleep_soon(const struct check *check, const struct explanation *
     double awake_ms = explanation->since
                           ? (double)(evidence->now_ms - explanation->since)
                           : number_or(check->evidence->status.uptime_seconds, 0) * SECOND_MS;
-    return explanation->reasons.items->code == REASON_UNKNOWN && check->gpu->can_sleep &&
-           check->gpu->busy != YES && awake_ms < MINUTE_MS &&
-           !(held && check->state->power.source == SOURCE_BATTERY);
+    enum reason_code code = explanation->reasons.items->code;
+    if (code == REASON_FIRMWARE || code == REASON_SETTLING)
+        return true;
+    return code == REASON_UNKNOWN && check->gpu->can_sleep && check->gpu->busy != YES &&
+           awake_ms < MINUTE_MS && !(held && check->state->power.source == SOURCE_BATTERY);
 }
 
 /* Its owner chose to have it awake, with a monitor or with the graphics mode. */
@@ -61,6 +63,18 @@ static void add_reasons(struct check *check, struct reasons reasons)
         say(check, "'whichgpu why' gives %zu more reasons.", reasons.count - REASONS_SHOWN);
 }
 
+/* Between two wakes, or in one that is about to end. Starting a program often is no fault. */
+static void keeps_waking(struct check *check)
+{
+    struct reasons reasons = waking_reasons(check->arena, &check->evidence->sleep, check->gpu);
+    if (!reasons.count)
+        return;
+    if (check->state->power.source != SOURCE_BATTERY || reasons.items->code == REASON_PROCESS)
+        check->finding.severity = SEVERITY_NOTE;
+    say(check, "It is woken again and again, which costs battery.");
+    add_reasons(check, reasons);
+}
+
 void never_sleeps(struct check *check)
 {
     const struct gpu *gpu = check->gpu;
@@ -68,11 +82,13 @@ void never_sleeps(struct check *check)
     if (gpu->kind != KIND_DISCRETE || !is_dual_gpu_laptop(check->state) || check->state->late)
         return;
     struct explanation explanation = explain_gpu(check->arena, evidence, gpu);
-    if (!explanation.reasons.count)
+    if (!explanation.reasons.count || may_sleep_soon(check, &explanation)) {
+        keeps_waking(check);
         return;
+    }
     bool may_never_be_able =
         gpu->sleep_allowed == UNKNOWN && explanation.reasons.items->code >= REASON_UNSUPPORTED;
-    if (may_never_be_able || is_wanted(check, &explanation) || may_sleep_soon(check, &explanation))
+    if (may_never_be_able || is_wanted(check, &explanation))
         return;
 
     bool on_battery = check->state->power.source == SOURCE_BATTERY;

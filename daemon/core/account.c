@@ -28,6 +28,8 @@ void account_move(struct arena *arena, struct account *account)
                             arena_text(arena, action->sysfs_file)};
     array_each (opener, old.openers)
         *array_add(arena, &account->openers) = *COPY(arena, opener, opener);
+    array_each (run, old.wake_runs)
+        *array_add(arena, &account->wake_runs) = *COPY(arena, wake_run, run);
     array_each (own, old.gpus)
         *array_add(arena, &account->gpus) = *COPY(arena, gpu_account, own);
 }
@@ -115,6 +117,7 @@ struct holders *core_who(const struct core *core, struct arena *arena, int64_t n
     array_remove_if(process, who->processes, process->pid <= 0);
     who->hidden |= who->processes.count < all.processes.count;
     who->openers = openers_now(arena, account, now_ms);
+    who->waking = wake_runs_now(arena, account, now_ms);
     array_each (awake, core->cache.awake)
         *array_add(arena, &who->awake) = awake_period_of(arena, awake, now_ms);
     return who;

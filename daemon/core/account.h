@@ -8,6 +8,7 @@
 #include "protocol/event.h"
 
 struct core;
+struct suspects;
 
 enum action_kind {
     ACTION_OPENED,
@@ -58,6 +59,7 @@ struct account {
     const struct sleep_facts *sleep_facts;
 
     struct gpu_accounts gpus;
+    struct wake_runs wake_runs;
 
     /* Derived: the table and the drivers' lists as one, each with its `job`. */
     struct holder_list processes;
@@ -84,9 +86,8 @@ int holders_compare(const void *a, const void *b);
 /* NULL unless this process holds this GPU. `sorted` is in the order of holders_compare. */
 const struct holder *holders_search(struct holder_list sorted, const char *gpu_id, int64_t pid);
 
-/* Whether this process did one of `kinds`, a BIT for each, to this GPU at `since_ms` or later. */
-bool actions_include(struct actions actions, uint32_t kinds, const char *gpu_id, int64_t pid,
-                     int64_t since_ms);
+/* When this process last did one of `kinds`, a BIT for each, to this GPU; or 0. */
+int64_t actions_last_ms(struct actions actions, uint32_t kinds, const char *gpu_id, int64_t pid);
 
 struct openers openers_now(struct arena *arena, const struct account *account, int64_t now_ms);
 
@@ -135,13 +136,15 @@ bool sleep_is_possible(const struct core *core, const struct gpu *gpu);
 
 /* Both take the events of a scan. The second gives a cause to each wake that still has none. */
 void sleep_note_changes(struct core *core, struct events events, const struct scan *old_scan);
-void sleep_explain_wakes(struct core *core, struct events events);
+void sleep_explain_wakes(struct core *core, struct events events, const struct suspects *suspects);
 
 /* sampling.c: updates `held_up` and `quiet_since`. */
 void sampling_follow(struct core *core);
 bool sampling_is_held_up(const struct core *core, const struct gpu *gpu); /* by a display or work */
 
 /* blame.c: which process, if any, made a GPU wake or let it sleep. */
+
+#define CAUSE_KERNEL "the kernel or the firmware woke it"
 
 /* The actions that can explain what one scan found. */
 struct suspects {
@@ -162,6 +165,8 @@ const struct action *suspects_waker(const struct suspects *suspects, const char 
 const struct action *suspects_last_holder(const struct suspects *suspects, const char *gpu_id,
                                           int64_t rival_ms);
 
+const struct action *suspects_closer(const struct suspects *suspects, const char *gpu_id);
+
 /* Sets the event's `process`, and returns its cause. */
 const char *blame(struct arena *arena, struct event *event, const struct action *action);
 
@@ -175,13 +180,23 @@ void suspects_dismiss(struct actions *actions, struct events events);
 
 /*
  * After a scan, begins a time awake for each GPU that woke, and ends it, in its event, for each
- * that slept or went. A process that opened a GPU at `opened_since_ms` or later may have woken it.
+ * that slept or went.
  */
-void awake_follow_scan(struct core *core, struct events events, int64_t opened_since_ms);
+void awake_follow_scan(struct core *core, struct events events, const struct suspects *suspects);
 void awake_follow_processes(struct core *core);
 
 /* Leaves out a time that was not observed. */
 void awake_skip(struct core *core, const struct resume *resume);
+
+/* wake_runs.c: wakes that come again and again. */
+
+void wake_runs_follow(struct core *core, struct events events);
+
+/* Those of three wakes or more that have not stopped. */
+struct wake_runs wake_runs_now(struct arena *arena, const struct account *account, int64_t now_ms);
+
+/* Whether something that has happened `count` times, evenly, is not overdue. */
+bool repetition_goes_on(int64_t count, int64_t first_ms, int64_t last_ms, int64_t now_ms);
 
 /* charges.c: charges each moment of a time awake once, to the first reason at that moment. */
 

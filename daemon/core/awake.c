@@ -5,6 +5,8 @@
 
 #define HOLD_LIMIT 64
 #define SHOWN_LIMIT 16
+#define NOTICE_MS                                                                                  \
+    (5 * SECOND_MS) /* a change of power and the wake that it makes are seen so far apart */
 
 /* These names are part of the cache file's format. */
 static const struct field counted_hold_fields[] = {
@@ -13,6 +15,8 @@ static const struct field counted_hold_fields[] = {
     {FIELD(counted_hold, idle)},
     {FIELD(counted_hold, may_have_worked), .presence = OPTIONAL},
     {FIELD(counted_hold, had_context), .presence = OPTIONAL},
+    {TIME_FIELD(counted_hold, used_at), .presence = OPTIONAL},
+    {FIELD(counted_hold, seen_idle), .presence = OPTIONAL},
 };
 static const struct schema counted_hold_schema = {STRUCT_SCHEMA(counted_hold, counted_hold_fields)};
 
@@ -22,8 +26,8 @@ static const struct field awake_time_fields[] = {
     {TIME_FIELD(awake_time, counted_to)},
     {ARRAY_FIELD(awake_time, holds, counted_hold), .presence = REQUIRED},
     {POINTER_FIELD(awake_time, woken_by, process), .presence = OPTIONAL},
-    {POINTER_FIELD(awake_time, last_used_by, process), .presence = OPTIONAL},
-    {TIME_FIELD(awake_time, last_used_at), .presence = OPTIONAL},
+    {FIELD(awake_time, traced), .presence = OPTIONAL},
+    {POINTER_FIELD(awake_time, other_use, other_use), .presence = OPTIONAL},
     {POINTER_FIELD(awake_time, first_reason, first_reason), .presence = OPTIONAL},
     {ARRAY_FIELD(awake_time, current, charge), .presence = OPTIONAL},
     {ARRAY_FIELD(awake_time, previous, charge), .presence = OPTIONAL},
@@ -47,11 +51,6 @@ static void count_to(struct awake_time *awake, int64_t now_ms)
     awake->counted_to = now_ms;
 }
 
-static bool is_same_program(const struct process *a, const struct process *b)
-{
-    return text_equal(a->name, b->name) && number_or(a->uid, -1) == number_or(b->uid, -1);
-}
-
 static bool is_idle(const struct counted_hold *hold)
 {
     return hold->idle || hold->may_have_worked == NO || hold->had_context == NO;
@@ -61,7 +60,7 @@ static struct counted_hold *other_run(struct counted_holds holds, const struct c
 {
     array_each (hold, holds)
         if (hold != run && is_idle(hold) == is_idle(run) &&
-            is_same_program(&hold->time.process, &run->time.process))
+            process_is_same_program(&hold->time.process, &run->time.process))
             return hold;
     return NULL;
 }
@@ -134,6 +133,30 @@ static void note_context(const struct core *core, struct counted_hold *hold, con
         hold->had_context = NO;
 }
 
+/* amdgpu leaves out the engine time of a process that has had none. */
+static bool is_measured(const struct core *core, const struct holder *holder)
+{
+    const struct gpu *gpu = state_gpu(core->state, holder->gpu);
+    return holder->job == NO || holder->utilization_percent.known ||
+           (gpu && driver_is(gpu->driver, "amdgpu") && holder->memory_bytes.known &&
+            !holder->engine_ms.known);
+}
+
+static void note_use(const struct core *core, struct counted_hold *hold,
+                     const struct holder *holder, int64_t acted_ms)
+{
+    bool works = holder_works(holder);
+    int64_t used_ms = works ? core->now_ms : acted_ms;
+    hold->used_at = used_ms > hold->used_at ? used_ms : hold->used_at;
+    hold->seen_idle = !works && (hold->seen_idle || is_measured(core, holder));
+}
+
+static void release(struct counted_hold *hold, int64_t now_ms)
+{
+    hold->released_at = now_ms;
+    hold->used_at = hold->used_at ? now_ms : 0;
+}
+
 static void follow(struct core *core, struct awake_time *awake, bool at_wake,
                    int64_t active_since_ms)
 {
@@ -143,7 +166,7 @@ static void follow(struct core *core, struct awake_time *awake, bool at_wake,
     array_each (hold, awake->holds)
         if (!hold->released_at &&
             !holders_search(account->processes, awake->gpu, hold->time.process.pid))
-            hold->released_at = awake->counted_to;
+            release(hold, awake->counted_to);
     array_each (holder, account->processes) {
         if (!text_equal(holder->gpu, awake->gpu) || role_is_desktop(holder->role) || !holder->pid)
             continue;
@@ -154,9 +177,18 @@ static void follow(struct core *core, struct awake_time *awake, bool at_wake,
         hold->released_at = 0;
         note_work(hold, holder);
         note_context(core, hold, awake->gpu);
-        hold->idle = hold->idle && holder->job != YES && !holder_has_compute_file(holder) &&
-                     !actions_include(account->actions, ~BIT(ACTION_RELEASED), awake->gpu,
-                                      holder->pid, active_since_ms);
+        int64_t acted_ms =
+            actions_last_ms(account->actions, ~BIT(ACTION_RELEASED), awake->gpu, holder->pid);
+        acted_ms = acted_ms >= active_since_ms ? acted_ms : 0;
+        hold->idle =
+            hold->idle && holder->job != YES && !holder_has_compute_file(holder) && !acted_ms;
+
+        /* A descriptor that was inherited or received comes with no open. */
+        bool is_new = awake->since && holder->since >= awake->since;
+        bool is_waker = awake->woken_by && awake->woken_by->pid == holder->pid;
+        if (at_wake)
+            acted_ms = is_waker || (awake->woken_by && acted_ms) ? awake->since : 0;
+        note_use(core, hold, holder, acted_ms ? acted_ms : is_new ? holder->since : 0);
     }
 }
 
@@ -193,7 +225,7 @@ static struct held_times shorten(struct held_times times)
     array_each (time, times) {
         struct held_time *same = programs.items;
         while (same < programs.items + programs.count &&
-               !is_same_program(&same->process, &time->process))
+               !process_is_same_program(&same->process, &time->process))
             same++;
         if (same < programs.items + programs.count)
             same->ms += time->ms;
@@ -231,7 +263,38 @@ static struct awake_time *begin(struct core *core, const char *gpu_id)
     return awake;
 }
 
-void awake_follow_scan(struct core *core, struct events events, int64_t opened_since_ms)
+static void set_other_use(struct core *core, struct awake_time *awake, struct other_use use)
+{
+    awake->other_use = COPY(&core->arena, other_use, &use);
+}
+
+/* A cause that is certain, such as a display or a setting, lasts, and is a reason of its own. */
+static void note_wake(struct core *core, struct awake_time *awake, const struct event *event,
+                      const struct suspects *suspects)
+{
+    bool by_kernel = text_equal(event->cause, CAUSE_KERNEL);
+    awake->since = core->now_ms;
+    awake->woken_by = event->process;
+    awake->traced = event->certain == YES && (event->process || by_kernel);
+    if (event->cause && !event->process && (by_kernel || event->certain != YES))
+        set_other_use(core, awake, (struct other_use){event->cause, NULL, core->now_ms, by_kernel});
+    follow(core, awake, true, suspects->earliest_ms);
+}
+
+/* NVIDIA's firmware tells the driver of each such change, even while the card is awake. */
+static void note_power_change(struct core *core, struct awake_time *awake,
+                              const struct happening *change)
+{
+    const struct gpu *gpu = state_gpu(core->state, awake->gpu);
+    bool is_new = change->at_ms == core->now_ms;
+    bool woke_it = !awake->woken_by && llabs(change->at_ms - awake->since) <= NOTICE_MS &&
+                   (is_new || (awake->since == core->now_ms && awake->other_use &&
+                               text_equal(awake->other_use->words, change->words)));
+    if (change->words && (woke_it || (is_new && driver_is(gpu->driver, "nvidia"))))
+        set_other_use(core, awake, (struct other_use){change->words, NULL, core->now_ms, true});
+}
+
+void awake_follow_scan(struct core *core, struct events events, const struct suspects *suspects)
 {
     struct awake_times *all = &core->cache.awake;
     array_each (event, events) {
@@ -242,18 +305,17 @@ void awake_follow_scan(struct core *core, struct events events, int64_t opened_s
             event->charges = charges_at_sleep(core, ending);
         if (event->type == EVENT_SLEEP || event->type == EVENT_WAKE || event->type == EVENT_REMOVED)
             array_remove_if(awake, *all, text_equal(awake->gpu, event->gpu));
-        if (event->type == EVENT_WAKE) {
-            struct awake_time *awake = begin(core, event->gpu);
-            awake->since = core->now_ms;
-            awake->woken_by = awake->last_used_by = event->process;
-            awake->last_used_at = event->process ? core->now_ms : 0;
-            follow(core, awake, true, opened_since_ms);
-        }
+        if (event->type == EVENT_WAKE)
+            note_wake(core, begin(core, event->gpu), event, suspects);
     }
     array_remove_if(awake, *all, !is_awake(state_gpu(core->state, awake->gpu)));
     array_each (gpu, core->state->gpus)
         if (is_awake(gpu) && !array_find(*all, gpu, gpu->id))
             begin(core, gpu->id);
+    array_each (awake, *all) {
+        note_power_change(core, awake, &core->causes.latest[CAUSE_PROFILE]);
+        note_power_change(core, awake, &core->causes.latest[CAUSE_SOURCE]);
+    }
 }
 
 void awake_skip(struct core *core, const struct resume *resume)
@@ -272,15 +334,22 @@ void awake_skip(struct core *core, const struct resume *resume)
     }
 }
 
+struct awake_period awake_evidence(struct arena *arena, const struct awake_time *awake)
+{
+    struct awake_period period = {awake->gpu, awake->since, .woken_by = awake->woken_by,
+                                  .traced = awake->traced, .other_use = awake->other_use};
+    array_each (hold, awake->holds)
+        if (hold->used_at)
+            *array_add(arena, &period.uses) =
+                (struct use){hold->time.process, hold->used_at, hold->seen_idle};
+    return period;
+}
+
 struct awake_period awake_period_of(struct arena *arena, const struct awake_time *awake,
                                     int64_t now_ms)
 {
-    struct awake_period period = {awake->gpu,
-                                  awake->since,
-                                  list_holds(arena, awake, false, now_ms),
-                                  charges_until(arena, awake, now_ms),
-                                  awake->woken_by,
-                                  awake->last_used_by,
-                                  awake->last_used_at};
+    struct awake_period period = awake_evidence(arena, awake);
+    period.held_by = list_holds(arena, awake, false, now_ms);
+    period.charges = charges_until(arena, awake, now_ms);
     return *COPY(arena, awake_period, &period);
 }

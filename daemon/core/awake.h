@@ -10,6 +10,8 @@ struct counted_hold {
     bool idle;           /* it held the GPU while that slept, and has not been seen to use it */
     enum tristate may_have_worked; /* NO while its engine time is measured and has not grown */
     enum tristate had_context;     /* NO while NVML has listed it only on other cards */
+    int64_t used_at; /* these two as in struct use; 0 if it has no part in this time */
+    bool seen_idle;
 };
 struct counted_holds ARRAY_OF(struct counted_hold);
 
@@ -18,8 +20,9 @@ struct awake_time {
     int64_t since, counted_to;
     struct counted_holds holds;
 
-    const struct process *woken_by, *last_used_by; /* these three as in struct awake_period */
-    int64_t last_used_at;
+    const struct process *woken_by; /* these three as in struct awake_period */
+    bool traced;
+    const struct other_use *other_use;
 
     const struct first_reason *first_reason; /* as of the last fact */
 
@@ -32,6 +35,9 @@ struct awake_time {
 struct awake_times ARRAY_OF(struct awake_time);
 
 extern const struct schema awake_time_schema;
+
+/* What the reasons need of it. It shares text with `awake`. */
+struct awake_period awake_evidence(struct arena *arena, const struct awake_time *awake);
 
 /* As clients see it. */
 struct awake_period awake_period_of(struct arena *arena, const struct awake_time *awake,

@@ -45,9 +45,12 @@ static const struct action *find_traced(const struct suspects *suspects, const c
 
 void suspects_blame_kernel(const struct suspects *suspects, struct events events)
 {
-    array_each (event, events)
-        if (event->type == EVENT_WAKE && !event->cause && find_traced(suspects, event->gpu))
-            event->cause = "the kernel or the firmware woke it";
+    array_each (event, events) {
+        if (event->type == EVENT_WAKE && !event->cause && find_traced(suspects, event->gpu)) {
+            event->cause = CAUSE_KERNEL;
+            event->certain = YES;
+        }
+    }
 }
 
 /* Only the first to open it since it was last seen asleep can have woken it. */
@@ -63,6 +66,14 @@ const struct action *suspects_waker(const struct suspects *suspects, const char 
     if (!action)
         action = find(suspects, gpu_id, ACTION_OPENED, suspects->earliest_ms, true);
     return unless_rivalled(suspects, action, rival_ms);
+}
+
+/* Closing a device file wakes a GPU too. */
+const struct action *suspects_closer(const struct suspects *suspects, const char *gpu_id)
+{
+    return find_traced(suspects, gpu_id)
+               ? NULL
+               : find(suspects, gpu_id, ACTION_RELEASED, suspects->unseen_ms, false);
 }
 
 const struct action *suspects_last_holder(const struct suspects *suspects, const char *gpu_id,
@@ -81,6 +92,7 @@ const char *blame(struct arena *arena, struct event *event, const struct action 
     if (!action->process.pid)
         return arena_printf(arena, "a program that could not be identified %s", opened);
     event->process = COPY(arena, process, &action->process);
+    event->certain = tristate_of(action->kind == ACTION_WOKE);
     const char *deed = action->kind == ACTION_OPENED ? opened
                        : action->kind == ACTION_WOKE ? "woke it"
                        : action->kind == ACTION_USED ? "used it"

@@ -30,4 +30,5 @@ libcore_a_SOURCES = \
 	daemon/core/scan.c \
 	daemon/core/sleep.c \
 	daemon/core/state.c \
-	daemon/core/steps.h
+	daemon/core/steps.h \
+	daemon/core/wake_runs.c

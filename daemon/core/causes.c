@@ -115,8 +115,10 @@ static const char *try_cause(const struct evidence *evidence, struct event *even
     const struct scanned_gpu *gpu = scan_gpu(evidence->after, event->gpu);
     if (cause == CAUSE_NEW_HOLDER || cause == CAUSE_LAST_HOLDER)
         return pass == THIS_SCAN ? blame_holder(evidence, event, cause == CAUSE_NEW_HOLDER) : NULL;
-    if (cause == CAUSE_DEMAND)
+    if (cause == CAUSE_DEMAND) {
+        event->certain = tristate_of(gpu && gpu->demand);
         return gpu ? gpu->demand : NULL;
+    }
     if (cause == CAUSE_MUX)
         return pass == RECENT_PAST && gpu && gpu->mux ? "the graphics mux was switched" : NULL;
 
@@ -137,6 +139,7 @@ static void explain(const struct evidence *evidence, struct event *event)
     event->cause = event->type == EVENT_DRIVER
                        ? phrase_driver(evidence->arena, event->from.driver, event->to.driver)
                        : phrase_displays(evidence->arena, event->from.displays, event->to.displays);
+    event->certain = tristate_of(event->cause != NULL);
     for (enum pass pass = THIS_SCAN; pass <= RECENT_PAST; pass++)
         for (const enum cause *cause = possible_causes[event->type]; !event->cause && *cause;
              cause++)
@@ -191,7 +194,9 @@ void causes_explain_probe(struct arena *arena, struct events events,
     const char *cause = phrase_update(arena, before->library_version, after->library_version);
     cause = cause ? cause : expected_cause;
     cause = cause ? cause : phrase_update(arena, before->version, after->version);
-    array_each (event, events)
+    array_each (event, events) {
+        event->certain = tristate_of(event->cause || event->error);
         if (!event->cause)
             event->cause = event->error ? event->error : cause;
+    }
 }

@@ -97,7 +97,7 @@ static struct charges charge_to(struct arena *arena, const struct awake_time *aw
     return charges;
 }
 
-static bool is_within_idle_delay(const struct awake_time *awake, int64_t end_ms)
+static bool is_brief(const struct awake_time *awake, int64_t end_ms)
 {
     return end_ms - awake->current_since <= SLEEP_DELAY_MS;
 }
@@ -110,7 +110,7 @@ static bool is_unexplained(struct charges causes)
 /* A moment without a reason is the idle delay of the cause before it, or the start of the next. */
 static struct charges payers(const struct awake_time *awake, struct charges next, int64_t end_ms)
 {
-    if (!is_unexplained(awake->current) || !is_within_idle_delay(awake, end_ms))
+    if (!is_unexplained(awake->current) || !is_brief(awake, end_ms))
         return awake->current;
     return !is_unexplained(awake->previous) ? awake->previous : next.count ? next : awake->current;
 }
@@ -133,8 +133,10 @@ static bool has_opened_it_since(const struct core *core, const struct awake_time
 /* Falling asleep shows that a reason that was only likely, and did nothing, was none. */
 struct charges charges_at_sleep(struct core *core, const struct awake_time *awake)
 {
-    if (!awake->current_is_certain && !is_unexplained(awake->previous) &&
-        is_within_idle_delay(awake, core->now_ms) && !has_opened_it_since(core, awake))
+    bool is_guess = !awake->current_is_certain && awake->current.count &&
+                    awake->current.items->code < REASON_FIRMWARE;
+    if (is_guess && !is_unexplained(awake->previous) && is_brief(awake, core->now_ms) &&
+        !has_opened_it_since(core, awake))
         return charge_to(&core->arena, awake, awake->previous, core->now_ms);
     return charges_until(&core->arena, awake, core->now_ms);
 }
@@ -179,12 +181,20 @@ static void follow_reasons(struct core *core, struct awake_time *awake, struct r
     awake->checked_at = core->now_ms;
     struct first_reason kept = first_reason_of(first);
     awake->first_reason = COPY(&core->arena, first_reason, &kept);
-    if (first->code == REASON_PROCESS) {
-        awake->last_used_by = first->process;
-        awake->last_used_at = core->now_ms;
-    } else if (first->code != REASON_SETTLING && first->certain) {
-        awake->last_used_by = NULL;
-    }
+}
+
+/* It was in use until this fact, however long ago the one before it came. */
+static void note_display(struct core *core, struct awake_time *awake)
+{
+    const struct charge *cause = awake->current.count ? awake->current.items : NULL;
+    if (!cause || cause->code != REASON_DISPLAY)
+        return;
+    struct other_use *use = arena_new(&core->arena, struct other_use);
+    bool is_named = !KEYWORD_FIND(reason_code, cause->name);
+    *use = (struct other_use){
+        arena_printf(&core->arena, "it drove %s", is_named ? cause->name : "a display"),
+        cause->name, .at = core->now_ms};
+    awake->other_use = use;
 }
 
 void charges_follow(struct core *core)
@@ -196,14 +206,11 @@ void charges_follow(struct core *core)
     evidence.holders = account->table ? *account->table : evidence.holders;
     evidence.holders.processes = account->processes;
     evidence.holders.openers = openers_now(arena, account, core->now_ms);
+    evidence.holders.waking = wake_runs_now(arena, account, core->now_ms);
     array_each (awake, core->cache.awake) {
         const struct gpu *gpu = state_gpu(core->state, awake->gpu);
-        /* It was in use until this fact, however long ago the one before it came. */
-        if (awake->current.count && awake->current.items->code == REASON_PROCESS)
-            awake->last_used_at = core->now_ms;
-        struct awake_period period = {awake->gpu, awake->since, .woken_by = awake->woken_by,
-                                      .last_used_by = awake->last_used_by,
-                                      .last_used_at = awake->last_used_at};
+        note_display(core, awake);
+        struct awake_period period = awake_evidence(arena, awake);
         evidence.holders.awake = (struct awake_periods){&period, .count = 1};
         if (gpu)
             follow_reasons(core, awake, first_reasons(arena, &evidence, gpu));
@@ -213,6 +220,6 @@ void charges_follow(struct core *core)
 int64_t charges_due_ms(const struct awake_time *awake)
 {
     enum reason_code code = awake->current.count ? awake->current.items->code : REASON_NONE;
-    bool may_lapse = code == REASON_POLLING || code == REASON_SETTLING;
+    bool may_lapse = code == REASON_POLLING || code == REASON_FIRMWARE || code == REASON_SETTLING;
     return may_lapse ? awake->checked_at + JOB_WINDOW_MS : 0;
 }

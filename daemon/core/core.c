@@ -70,6 +70,7 @@ static struct events apply_resume(struct core *core, const struct resume *resume
                                                        .from.time = resume->from,
                                                        .to.time = resume->to,
                                                        .cause = resume->cause,
+                                                       .certain = YES,
                                                        .clock_step_ms = resume->clock_step_ms};
     awake_skip(core, resume);
     array_each (cached, core->cache.gpus)
@@ -122,6 +123,7 @@ void core_apply(struct core *core, const struct fact *fact, int64_t now_ms, stru
 
     array_each (event, found) {
         event->time = now_ms;
+        event->certain = event->cause ? tristate_of(event->certain == YES) : UNKNOWN;
         event->active = core->state->active;
         event->mode = core->state->mode;
         *array_add(arena, events) = *COPY(arena, event, event);

@@ -91,6 +91,7 @@ void health_announce(struct arena *arena, struct events *events, const struct st
                 .name = gpu->name,
                 .from.health = old->health,
                 .to.health = gpu->health,
-                .cause = gpu->health_reason ? gpu->health_reason : "no fault is reported any more"};
+                .cause = gpu->health_reason ? gpu->health_reason : "no fault is reported any more",
+                .certain = YES};
     }
 }

@@ -10,10 +10,9 @@
 #define OPENER_LIMIT 64
 #define OPENER_MEMORY_MS (5 * MINUTE_MS)
 #define SAME_OPEN_MS 150          /* a program opens several files as it starts */
-#define RESUME_MS (5 * SECOND_MS) /* the open that woke a GPU is announced when that has resumed   \
+#define RESUME_MS (5 * SECOND_MS) /* from a traced wake until the open that made it is announced   \
                                    */
 #define POLLING_COUNT 3
-#define POLLING_GRACE_MS (5 * SECOND_MS)
 
 int holders_compare(const void *a, const void *b)
 {
@@ -45,12 +44,19 @@ static void add_action(struct arena *arena, struct account *account, struct acti
         *array_add(arena, &account->actions) = new;
 }
 
+/* A starter is unknown if the program ended too soon for it to be read. */
+static bool may_have_same_starter(const struct opener *opener, const struct device_open *open)
+{
+    return !opener->started_by || !open->started_by ||
+           text_equal(opener->started_by, open->started_by);
+}
+
 static struct opener *find_opener(struct openers openers, const struct device_open *open)
 {
     array_each (opener, openers)
-        if (text_equal(opener->gpu, open->gpu) && (opener->process.pid || !opener->file) &&
-            text_equal(opener->process.name, open->process.name) &&
-            number_or(opener->process.uid, -1) == number_or(open->process.uid, -1))
+        if (text_equal(opener->gpu, open->gpu) && opener->process.pid &&
+            process_is_same_program(&opener->process, &open->process) &&
+            may_have_same_starter(opener, open))
             return opener;
     return NULL;
 }
@@ -69,17 +75,20 @@ static struct opener *add_opener(struct arena *arena, struct openers *openers)
 }
 
 /*
- * A read of an awake GPU is over too soon to see who made it, so it counts for the program that was
- * seen to read that file. One that was seen only once does not take over from an unknown reader.
+ * A read of an awake GPU is over too soon to see who made it, and so may be a monitor's run. It
+ * counts for the program that was seen to read that file, or for the monitor. One that was seen
+ * only once does not take over from an unknown one.
  */
-static struct opener *find_reader(struct openers openers, const struct device_open *open,
-                                  int64_t at_ms)
+static struct opener *find_likeliest(struct openers openers, const struct device_open *open,
+                                     const char *file, int64_t at_ms)
 {
     struct opener *likeliest = NULL;
     int best = 0;
     array_each (opener, openers) {
-        if (!text_equal(opener->gpu, open->gpu) || !text_equal(opener->file, open->file) ||
-            (opener->process.pid && at_ms - opener->last > SLEEP_DELAY_MS))
+        bool fits =
+            (file || opener->role == ROLE_MONITOR) && at_ms - opener->last <= SLEEP_DELAY_MS;
+        if (!text_equal(opener->gpu, open->gpu) || !text_equal(opener->file, file) ||
+            (opener->process.pid && !fits))
             continue;
         int rank = !opener->process.pid ? 2 : opener->count > 1 ? 3 : 1;
         if (rank > best || (rank == best && opener->last > likeliest->last)) {
@@ -110,14 +119,16 @@ static void note_open(struct arena *arena, struct account *account, const struct
     if (open->traced && !open->process.pid)
         return;
 
-    bool is_unseen_read = file && !open->process.pid;
-    struct opener *opener = is_unseen_read ? find_reader(account->openers, open, at_ms)
-                                           : find_opener(account->openers, open);
+    struct opener *opener = open->process.pid ? find_opener(account->openers, open)
+                                              : find_likeliest(account->openers, open, file, at_ms);
     if (!opener) {
         opener = add_opener(arena, &account->openers);
-    } else if (is_unseen_read) {
+    } else if (!open->process.pid) {
+        if (at_ms - opener->last < SAME_OPEN_MS)
+            return;
         opener->count++;
         opener->last = at_ms;
+        opener->guessed = opener->process.pid;
         return;
     } else if (is_same_open(opener, open, at_ms)) {
         opener->traced &= open->traced;
@@ -125,15 +136,18 @@ static void note_open(struct arena *arena, struct account *account, const struct
         opener->role = opener->role ? opener->role : open->role;
         return;
     }
-    *opener = (struct opener){.gpu = open->gpu,
-                              .process = open->process,
-                              .started_by = open->started_by,
-                              .role = open->role,
-                              .count = opener->count + 1,
-                              .first = opener->count ? opener->first : at_ms,
-                              .last = at_ms,
-                              .file = file,
-                              .traced = open->traced};
+    if (!repetition_goes_on(opener->count, opener->first, opener->last, at_ms))
+        opener->count = 0;
+    *opener =
+        (struct opener){.gpu = open->gpu,
+                        .process = open->process,
+                        .started_by = open->started_by ? open->started_by : opener->started_by,
+                        .role = open->role,
+                        .count = opener->count + 1,
+                        .first = opener->count ? opener->first : at_ms,
+                        .last = at_ms,
+                        .file = file,
+                        .traced = open->traced};
 }
 
 static void note_change(struct arena *arena, struct account *account, enum action_kind kind,
@@ -173,6 +187,7 @@ void holders_take(struct core *core, const struct holder_update *update)
     struct holders *table = COPY(arena, holders, &update->table);
     table->openers = (struct openers){0};
     table->awake = (struct awake_periods){0};
+    table->waking = (struct wake_runs){0};
     if (table->processes.count)
         qsort(table->processes.items, table->processes.count, sizeof(struct holder),
               holders_compare);
@@ -188,14 +203,14 @@ void holders_take(struct core *core, const struct holder_update *update)
         compare_tables(arena, account, before, update->opens.known, core->now_ms);
 }
 
-bool actions_include(struct actions actions, uint32_t kinds, const char *gpu_id, int64_t pid,
-                     int64_t since_ms)
+int64_t actions_last_ms(struct actions actions, uint32_t kinds, const char *gpu_id, int64_t pid)
 {
+    int64_t last_ms = 0;
     array_each (action, actions)
-        if (action->process.pid == pid && kinds & BIT(action->kind) && action->at_ms >= since_ms &&
+        if (action->process.pid == pid && kinds & BIT(action->kind) && action->at_ms > last_ms &&
             text_equal(action->gpu, gpu_id))
-            return true;
-    return false;
+            last_ms = action->at_ms;
+    return last_ms;
 }
 
 /* A browser's processes share a name. They each open the GPU once, and keep it. */
@@ -209,13 +224,10 @@ static int64_t count_lasting_opens(const struct holders *holders, const struct o
     return count;
 }
 
-/* A poller has stopped once two of its usual periods have passed without an open. */
 static bool is_polling(const struct holders *holders, const struct opener *opener, int64_t now_ms)
 {
-    if (opener->count - count_lasting_opens(holders, opener) < POLLING_COUNT)
-        return false;
-    int64_t period_ms = (opener->last - opener->first) / (opener->count - 1);
-    return now_ms - opener->last <= 2 * period_ms + POLLING_GRACE_MS;
+    return opener->count - count_lasting_opens(holders, opener) >= POLLING_COUNT &&
+           repetition_goes_on(opener->count, opener->first, opener->last, now_ms);
 }
 
 struct openers openers_now(struct arena *arena, const struct account *account, int64_t now_ms)

@@ -269,6 +269,7 @@ static struct event event_for(struct core *core, const struct gpu *gpu)
     } else if (!busy && gpu->health == HEALTH_FAILED) {
         event.cause = "it has failed";
     }
+    event.certain = YES;
     return event;
 }
 

@@ -18,8 +18,10 @@ static struct events changes_of_removal(struct core *core, const struct known_ru
     static const struct known_runtime nothing;
     struct events events = {0};
     changes_of_runtime(&core->arena, &events, runtime, &nothing, core->state);
-    array_each (event, events)
+    array_each (event, events) {
         event->cause = arena_printf(&core->arena, "the driver %s was removed", runtime->name);
+        event->certain = YES;
+    }
     return events;
 }
 
@@ -54,9 +56,10 @@ static void explain_events(struct core *core, struct events events, const struct
     causes_explain_scan(&core->arena, &core->causes, events, old_scan, core->cache.scan, &suspects,
                         now_ms);
     sleep_note_changes(core, events, old_scan);
-    sleep_explain_wakes(core, events);
+    sleep_explain_wakes(core, events, &suspects);
     suspects_blame_kernel(&suspects, events);
-    awake_follow_scan(core, events, suspects.earliest_ms);
+    awake_follow_scan(core, events, &suspects);
+    wake_runs_follow(core, events);
     suspects_dismiss(&core->account.actions, events);
 }
 

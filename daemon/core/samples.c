@@ -156,9 +156,9 @@ static bool is_in_table(const struct core *core, const struct holder *process)
 
 static bool has_let_go(const struct core *core, const struct holder *process, int64_t since_ms)
 {
-    return actions_include(core->account.actions, BIT(ACTION_RELEASED), process->gpu, process->pid,
-                           since_ms) &&
-           !is_in_table(core, process);
+    int64_t at_ms =
+        actions_last_ms(core->account.actions, BIT(ACTION_RELEASED), process->gpu, process->pid);
+    return at_ms && at_ms >= since_ms && !is_in_table(core, process);
 }
 
 /* While NVML may not be asked, its list holds only as far as the table of holders agrees. */

@@ -37,7 +37,21 @@ void sampling_follow(struct core *core)
     }
 }
 
-/* After the longest idle delay, and then at intervals that double. */
+/* When the first of the programs that no sample has seen opened it; or 0. */
+static int64_t unsampled_since(const struct core *core, const struct gpu_account *own)
+{
+    int64_t first_ms = 0;
+    array_each (holder, core->account.processes)
+        if (!holder->role && holder->since > own->sampled_at && holder->since > own->quiet_since &&
+            (!first_ms || holder->since < first_ms) && text_equal(holder->gpu, own->gpu))
+            first_ms = holder->since;
+    return first_ms;
+}
+
+/*
+ * After the longest idle delay, and then at intervals that double. A game that starts while a
+ * poller has kept the card awake for hours waits no longer than one that woke it.
+ */
 int64_t sampling_look_ms(const struct core *core, const struct gpu *gpu)
 {
     const struct gpu_account *own = account_or_none(core, gpu);
@@ -45,7 +59,9 @@ int64_t sampling_look_ms(const struct core *core, const struct gpu *gpu)
         !kind_is_discrete(gpu->kind))
         return 0;
     int64_t waited_ms = own->sampled_at > own->quiet_since ? own->sampled_at - own->quiet_since : 0;
-    return own->quiet_since + 2 * waited_ms + SLEEP_DELAY_MS;
+    int64_t from_ms = own->quiet_since + 2 * waited_ms;
+    int64_t opened_ms = waited_ms && gpu_has_nvml(gpu) ? unsampled_since(core, own) : 0;
+    return (opened_ms && opened_ms < from_ms ? opened_ms : from_ms) + SLEEP_DELAY_MS;
 }
 
 /* A command that waits asks again and again, and must not keep the card awake by that. */

@@ -53,7 +53,7 @@ void sleep_note_changes(struct core *core, struct events events, const struct sc
 }
 
 /* No holders are passed, because one that keeps a GPU awake need not be the one that woke it. */
-void sleep_explain_wakes(struct core *core, struct events events)
+void sleep_explain_wakes(struct core *core, struct events events, const struct suspects *suspects)
 {
     array_each (event, events) {
         const struct gpu *gpu = state_gpu(core->state, event->gpu);
@@ -62,8 +62,13 @@ void sleep_explain_wakes(struct core *core, struct events events)
         struct sleep_evidence evidence = {*core->state,
                                           .facts = *core_sleep_facts(core, &core->arena)};
         const struct reason *first = explain_gpu(&core->arena, &evidence, gpu).reasons.items;
-        if (first->certain && first->code < REASON_UNSUPPORTED && first->code != REASON_SIBLING)
+        const struct action *closer = suspects_closer(suspects, gpu->id);
+        if (first->certain && first->code < REASON_UNSUPPORTED && first->code != REASON_SIBLING) {
             event->cause = first->summary;
+            event->certain = YES;
+        } else if (closer) {
+            event->cause = blame(&core->arena, event, closer);
+        }
     }
 }
 

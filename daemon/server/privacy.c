@@ -77,8 +77,9 @@ struct holders *privacy_redact_holders(struct arena *arena, const struct holders
         period->held_by = visible_times(arena, period->held_by, uid);
         hide_programs(arena, &period->charges, uid);
         period->woken_by = if_visible(period->woken_by, uid);
-        period->last_used_by = if_visible(period->last_used_by, uid);
+        array_remove_if(use, period->uses, !may_see(use->process.uid, uid));
     }
+    array_remove_if(run, shown->waking, run->process && !if_visible(run->process, uid));
     return shown;
 }
 

@@ -40,6 +40,7 @@ static void add_gap(struct buffer *lines, struct subscription *subscription, int
                             cause ? subscription->asked_since : subscription->page.query.since,
                         .to.seq = to,
                         .cause = cause ? cause : "those events are no longer kept",
+                        .certain = YES,
                         .active = pipeline->state->active,
                         .mode = pipeline->state->mode};
     rpc_notification(lines, "event", ENCODE(event, &gap));

@@ -71,6 +71,30 @@ static void connect_display(const char *name, bool lit)
         *array_add(&arena, &facts->lit_displays) = name;
 }
 
+static struct awake_period *wake(int64_t ago_ms)
+{
+    struct awake_period *period = array_add(&arena, &evidence.holders.awake);
+    *period = (struct awake_period){CARD, .since = NOW_MS - ago_ms};
+    card->may_sleep = YES;
+    return period;
+}
+
+/* A program that opened the card as it woke. */
+static struct use *use(struct awake_period *period, const char *name)
+{
+    struct use *added = array_add(&arena, &period->uses);
+    *added = (struct use){holder_process(hold(name, ROLE_NONE, "/dev/dri/renderD129")),
+                          .at = period->since};
+    return added;
+}
+
+static void poll_until(int64_t last_ms)
+{
+    *array_add(&arena, &evidence.holders.openers) =
+        (struct opener){CARD,        {9, .name = "nvidia-smi"}, "waybar",        ROLE_MONITOR,
+                        .count = 11, .first = last_ms - 20000,  .last = last_ms, .polling = true};
+}
+
 /* Asserts the codes, joined by spaces, and returns the first reason. */
 static const struct reason *expect(const char *codes)
 {
@@ -79,8 +103,9 @@ static const struct reason *expect(const char *codes)
     array_each (reason, result.reasons) {
         buffer_printf(&found, "%s%s", found.length ? " " : "", KEYWORD(reason_code, reason->code));
         assert_non_null(reason->fix);
-        assert_int_equal(reason->process != NULL,
-                         reason->code >= REASON_PROCESS && reason->code <= REASON_SERVICE);
+        assert_true(!reason->process || reason_names_a_program(reason->code));
+        assert_true(reason->code == REASON_UNKNOWN ||
+                    reason->certain != text_contains(reason->message, "likely"));
     }
     assert_string_equal(arena_adopt(&arena, buffer_finish(&found)), codes);
     return result.reasons.items;
@@ -92,11 +117,11 @@ TEST(idle_holders_are_suspects_and_the_desktop_is_only_explained)
     hold("systemd-logind", ROLE_SEAT_MANAGER, "/dev/dri/card1");
     hold("gnome-shell", ROLE_DISPLAY_SERVER, "/dev/dri/card1");
     const struct reason *reason = expect("unknown");
-    assert_has(reason->message, "The desktop holds it through gnome-shell (pid 3)");
+    assert_has(reason->message, "As usual, it is held by gnome-shell (pid 3)");
     assert_lacks(reason->message, "systemd");
     assert_lacks(reason->fix, "Close");
-    hold("firefox", ROLE_NONE, "/dev/nvidia0");
-    assert_has(expect("unknown")->message, "not seen to use it: firefox (pid 4).");
+    hold("firefox", ROLE_NONE, "/dev/dri/renderD129");
+    assert_has(expect("unknown")->message, "Suspects: firefox (pid 4).");
 }
 
 TEST(a_holder_of_uvm_counts_unless_nvml_shows_no_job)
@@ -153,11 +178,7 @@ TEST(a_laptops_integrated_gpu_is_not_said_to_be_outside_a_laptop)
 TEST(a_poller_is_named_once_and_with_its_starter)
 {
     hold("nvidia-smi", ROLE_MONITOR, NVIDIA_UVM_FILE);
-    *array_add(&arena, &evidence.holders.openers) =
-        (struct opener){CARD,     {9, .name = "nvidia-smi"},
-                        "waybar", ROLE_MONITOR,
-                        11,       NOW_MS - 20000,
-                        NOW_MS,   .polling = true};
+    poll_until(NOW_MS);
     const struct reason *reason = expect("polling");
     assert_has(reason->message, "11 times, about every 2 s");
     assert_has(reason->fix, "Stop waybar from polling");
@@ -167,21 +188,24 @@ TEST(a_poller_is_named_once_and_with_its_starter)
     card->state = STATE_ASLEEP;
     function.powered_off = YES;
     expect("");
-    assert_has(result.note, "nvidia-smi keeps opening it");
+    assert_has(result.note, "but nvidia-smi, started by waybar, opens it again and again");
 }
 
 TEST(a_poller_that_was_not_identified_is_not_blamed_on_anyone)
 {
     *array_add(&arena, &evidence.holders.openers) =
         (struct opener){CARD, .count = 5, .last = NOW_MS, .polling = true};
-    assert_has(expect("unknown")->message, "could not be identified");
+    const struct reason *reason = expect("polling");
+    assert_has(reason->message, "could not be identified");
+    assert_true(!reason->process && !reason->certain);
 }
 
 TEST(an_opener_that_has_gone_is_mentioned_only_while_the_card_may_be_waiting_to_sleep)
 {
     *array_add(&arena, &evidence.holders.openers) =
         (struct opener){CARD, {9, .name = "nautilus"}, .count = 1, .last = NOW_MS};
-    assert_has(expect("unknown")->message, "nautilus");
+    card->may_sleep = YES;
+    assert_has(expect("settling")->message, "nautilus");
     evidence.now_ms += MINUTE_MS;
     assert_lacks(expect("unknown")->message, "nautilus");
 }
@@ -190,12 +214,113 @@ TEST(a_service_that_need_not_block_sleep_is_the_last_resort)
 {
     hold("nvidia-persiste", ROLE_SERVICE, "/dev/nvidia0");
     card->sleep_allowed = NO;
-    assert_string_equal(expect("service setting")->command,
-                        "sudo systemctl disable --now nvidia-persistenced");
-    facts->nvidia_sleep = NVIDIA_SLEEP_WHEN_IDLE;
     expect("setting");
     card->sleep_allowed = YES;
+    assert_string_equal(expect("service")->command,
+                        "sudo systemctl disable --now nvidia-persistenced");
     assert_has(expect("service")->message, "no other cause was found");
+    facts->nvidia_sleep = NVIDIA_SLEEP_WHEN_IDLE;
+    wake(MINUTE_MS);
+    expect("unknown");
+}
+
+TEST(the_waker_goes_before_a_service_and_is_certain_only_just_after_a_trace)
+{
+    hold("nvidia-persiste", ROLE_SERVICE, NVIDIA_UVM_FILE);
+    struct awake_period *period = wake(1000);
+    period->woken_by = &use(period, "game")->process;
+    assert_false(expect("process")->certain);
+    assert_string_equal(result.reasons.items->command, "whichgpu pin game igpu");
+    period->traced = true;
+    assert_true(expect("process")->certain);
+    evidence.now_ms += 5000;
+    assert_false(expect("process")->certain);
+}
+
+TEST(a_name_that_a_shell_would_interpret_is_in_no_command)
+{
+    use(wake(1000), "a;reboot");
+    assert_null(expect("process")->command);
+}
+
+TEST(a_waker_that_was_seen_idle_gives_way_to_any_other_cause)
+{
+    struct awake_period *period = wake(MINUTE_MS);
+    struct use *window = use(period, "nautilus");
+    period->woken_by = &window->process;
+    poll_until(NOW_MS);
+    expect("process polling");
+    window->idle = true;
+    expect("polling");
+    evidence.holders.openers.count = 0;
+    assert_has(expect("process")->message, "idle when it was last measured");
+    period->other_use = &(struct other_use){"power source changed", NULL, NOW_MS, true};
+    expect("firmware");
+}
+
+TEST(a_poller_is_certain_only_while_its_last_poll_holds_the_card)
+{
+    struct awake_period *period = wake(MINUTE_MS);
+    poll_until(NOW_MS - 1000);
+    assert_true(expect("polling")->certain);
+    evidence.now_ms += 2000;
+    assert_false(expect("polling")->certain);
+    period->since = evidence.now_ms;
+    period->woken_by = &(struct process){77, .name = "vulkaninfo"};
+    assert_string_equal(expect("settling")->process->name, "vulkaninfo");
+}
+
+TEST(a_job_that_pauses_is_not_certain_on_a_card_that_can_sleep_with_its_memory)
+{
+    card->may_sleep = YES;
+    struct holder *game = hold("game", ROLE_NONE, "/dev/dri/renderD129");
+    game->job = YES;
+    game->utilization_percent = game->recent_percent = number_of(40);
+    assert_true(expect("process")->certain);
+    game->utilization_percent = number_of(0);
+    assert_false(expect("process")->certain);
+    game->recent_percent = number_of(0);
+    poll_until(NOW_MS);
+    expect("polling");
+}
+
+TEST(an_idle_rocm_process_and_a_reader_of_nvml_are_likely_reasons)
+{
+    hold("darktable", ROLE_NONE, KFD_FILE)->job = NO;
+    assert_false(expect("process")->certain);
+    evidence.holders.processes.count = 0;
+    struct holder *bar = hold("bar", ROLE_NONE, "/dev/nvidia0");
+    assert_has(expect("process")->message, "NVML");
+    bar->draws = true;
+    expect("unknown");
+}
+
+TEST(wakes_with_nobody_to_blame_are_the_firmwares_unless_a_monitor_holds_it)
+{
+    wake(1000);
+    *array_add(&arena, &evidence.holders.waking) =
+        (struct wake_run){CARD, NULL, 4, NOW_MS - 1000 - 9 * MINUTE_MS, NOW_MS - 1000};
+    assert_has(expect("firmware")->message, "4 times, about every 3 min");
+    hold("conky", ROLE_MONITOR, "/dev/nvidia0");
+    expect("process");
+    card->state = STATE_ASLEEP;
+    function.powered_off = YES;
+    expect("");
+    assert_true(text_contains(result.note, "conky") && text_contains(result.note, "4 times"));
+}
+
+TEST(a_card_that_cannot_sleep_outside_a_laptop_gets_its_jobs_and_one_line)
+{
+    evidence.state.machine = MACHINE_SERVER;
+    card->may_sleep = card->sleep_allowed = NO;
+    facts->nvidia_sleep = NVIDIA_SLEEP_DISABLED_BY_DEFAULT;
+    poll_until(NOW_MS);
+    hold("nvidia-persiste", ROLE_SERVICE, NVIDIA_UVM_FILE);
+    hold("nvtop", ROLE_MONITOR, "/dev/nvidia0");
+    hold("train", ROLE_NONE, NVIDIA_UVM_FILE)->job = YES;
+    expect("process setting");
+    array_each (reason, result.reasons)
+        assert_string_equal(reason->fix, NO_CURE_NEEDED);
 }
 
 TEST(a_display_that_is_off_counts_only_with_amdgpu_or_under_nvidias_x11)
@@ -320,6 +445,14 @@ int main(void)
         CASE(a_poller_that_was_not_identified_is_not_blamed_on_anyone),
         CASE(an_opener_that_has_gone_is_mentioned_only_while_the_card_may_be_waiting_to_sleep),
         CASE(a_service_that_need_not_block_sleep_is_the_last_resort),
+        CASE(the_waker_goes_before_a_service_and_is_certain_only_just_after_a_trace),
+        CASE(a_name_that_a_shell_would_interpret_is_in_no_command),
+        CASE(a_waker_that_was_seen_idle_gives_way_to_any_other_cause),
+        CASE(a_poller_is_certain_only_while_its_last_poll_holds_the_card),
+        CASE(a_job_that_pauses_is_not_certain_on_a_card_that_can_sleep_with_its_memory),
+        CASE(an_idle_rocm_process_and_a_reader_of_nvml_are_likely_reasons),
+        CASE(wakes_with_nobody_to_blame_are_the_firmwares_unless_a_monitor_holds_it),
+        CASE(a_card_that_cannot_sleep_outside_a_laptop_gets_its_jobs_and_one_line),
         CASE(a_display_that_is_off_counts_only_with_amdgpu_or_under_nvidias_x11),
         CASE(the_cure_for_a_mux_is_the_best_one_at_hand),
         CASE(a_mux_that_follows_demand_is_not_the_reason),

@@ -116,8 +116,9 @@ def test_mux(card, laptop, start, new_folder, tool, command):
 
 def test_process_names_the_cuda_program_and_not_the_one_that_woke_it(laptop, program, start):
     laptop.write("/dev/nvidia-uvm", "")
-    daemon = start(laptop)
     program(laptop, "firefox", laptop.discrete)
+    daemon = start(laptop)
+    daemon.call("who")
     files = program(laptop, "nautilus", laptop.discrete)
     laptop.discrete.wake()
     daemon.call("refresh")
@@ -179,7 +180,7 @@ def test_a_browsers_processes_that_each_open_it_once_do_not_poll(card, laptop, p
         program(laptop, "chrome", card)
         daemon.call("who")
     assert daemon.call("who")["openers"][0]["count"] >= 3
-    assert "chrome" in only(daemon, "unknown")["message"]
+    assert "chrome" in only(daemon, "process")["message"]
 
 
 def test_service(card, laptop, program, start):
@@ -261,15 +262,21 @@ def test_every_gpu_of_a_server_has_a_reason(server, start):
         ["unsupported"], ["setting"], ["setting"]]
 
 
-def test_unknown_names_suspects_and_never_says_to_quit_the_desktop(card, laptop, program, start):
+def test_unknown_never_says_to_quit_the_desktop(card, laptop, program, start):
     for name in "systemd-logind", "gnome-shell":
         program(laptop, name, card)
     daemon = start(laptop)
     for found in only(daemon, "unknown"), never_sleeps(daemon):
         assert "gnome-shell" in found["message"] and "logind" not in found["message"]
         assert not re.search("quit|close|kill", found["fix"], re.IGNORECASE)
-    program(laptop, "firefox", card)
-    assert re.search("Suspects.*firefox", only(daemon, "unknown")["message"])
+
+
+def test_unknown_names_suspects_in_three_lines(card, laptop, program, start):
+    for letter in "abcde":
+        program(laptop, letter * 15, card, f"/dev/dri/{card.render}")
+    daemon = start(laptop)
+    assert re.search("Suspects: a+ .* and 3 more", only(daemon, "unknown")["message"])
+    assert len(daemon.run("why", "dgpu").stdout.splitlines()[1:]) == 3
 
 
 def test_in_coarse_mode_any_holder_is_a_reason(card, laptop, program, start):
