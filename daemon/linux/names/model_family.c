@@ -35,7 +35,7 @@ static struct models parse_models(struct arena *arena, const char *list)
         int digits = (int)strspn(number, DIGITS);
         struct model model = {arena_printf(arena, "%.*s", (int)(number - item), item),
                               arena_printf(arena, "%.*s", digits, number), number[digits] == 'M'};
-        if (models.count && !strchr(model.series, ' '))
+        if (models.count && !*model.series)
             model.series = models.items[models.count - 1].series;
         *array_add(arena, &models) = model;
     }
@@ -48,6 +48,13 @@ static bool is_same_series(const struct model *first, const struct model *other)
     size_t other_length = strlen(other->series);
     return other_length <= length &&
            text_equal(first->series + length - other_length, other->series);
+}
+
+/* Rounding a number of any other series would invent a product, such as an "Arc 100 Series". */
+static bool has_families(const char *series)
+{
+    static const char *const known[] = {"Radeon RX ", "Radeon HD ", "Mobility Radeon HD "};
+    return text_index(series, known, COUNT(known)) >= 0;
 }
 
 /* The distinct numbers that remain when all but the first `kept` digits are made zero. */
@@ -70,7 +77,7 @@ static struct texts round_numbers(struct arena *arena, struct models models, siz
 const char *model_family(struct arena *arena, const char *list)
 {
     struct models models = parse_models(arena, list);
-    if (models.count < 2)
+    if (models.count < 2 || !has_families(models.items[0].series))
         return NULL;
     const struct model *first = &models.items[0];
     array_each (model, models)

@@ -7,6 +7,7 @@
 
 #define FIRST_KEPLER 0x0fc0 /* from here on, NVIDIA's drivers put "NVIDIA" before "GeForce" */
 #define FIRST_AMPERE 0x2200 /* and from here on, they call a mobile chip a "Laptop GPU" */
+#define LONGEST_LIST 32     /* in bytes */
 
 /* Whether it starts with a word that GPUs are sold under, rather than with a code name. */
 static bool is_branded(const char *name)
@@ -15,7 +16,7 @@ static bool is_branded(const char *name)
         "GeForce",      "Quadro",         "Tesla",     "TITAN",       "GRID",
         "Radeon",       "Mobility",       "Fire",      "Instinct",    "Ryzen",
         "Rage",         "Iris",           "Arc ",      "Chrome",      "HD Graphics",
-        "UHD Graphics", "Intel Graphics", "Intel Arc", "Data Center",
+        "UHD Graphics", "Intel Graphics", "Intel Arc", "Data Center", "Server GPU",
     };
     for (size_t i = 0; i < COUNT(brands); i++)
         if (text_starts_with(name, brands[i]))
@@ -65,7 +66,7 @@ static const char *from_processor(struct arena *arena, const char *processor)
 static const char *shorten_list(struct arena *arena, char *list, const char *code_name)
 {
     const char *family = model_family(arena, list);
-    if (family || strchr(list, '/') == strrchr(list, '/'))
+    if (family || strchr(list, '/') == strrchr(list, '/') || strlen(list) <= LONGEST_LIST)
         return family ? family : list;
     /* The chip was sold in unrelated series, so only its code name is true of all of them. */
     int brand_length = (int)strcspn(list, " /");
@@ -95,31 +96,41 @@ static const char *spell_as_nvidia(struct arena *arena, char *name, unsigned dev
                                                 : " Laptop GPU");
 }
 
+/* What the database has for a chip that is not on sale yet, such as "Reserved Dev ID A". */
+static bool is_placeholder(const char *name)
+{
+    return text_contains(name, " Dev") || text_contains(name, "Generic") ||
+           text_contains(name, "INT SKU");
+}
+
 /* An entry is "code name [name]", or only one of the two. NULL unless it has a name. */
 static const char *from_pci_entry(struct arena *arena, const struct name_sources *sources)
 {
     char *code_name = arena_text(arena, sources->pci_entry);
     char *opening = strchr(code_name, '[');
     char *name = opening ? opening + 1 : arena_text(arena, code_name);
-    code_name[opening ? strcspn(code_name, " /[") : 0] = '\0';
+    code_name[opening ? strcspn(code_name, "/[") : 0] = '\0';
+    code_name = text_trim(code_name);
     cut_at(name, "]");
     name = text_trim(name);
     if (text_equal(sources->vendor_id, VENDOR_NVIDIA) && opening && *name)
-        return spell_as_nvidia(arena, name, sources->device, code_name);
+        return spell_as_nvidia(arena, is_placeholder(name) && *code_name ? code_name : name,
+                               sources->device, code_name);
     return is_branded(name) ? shorten_list(arena, name, code_name) : NULL;
 }
 
 /* For the rest: the vendor, and the entry without the words that only say what it is. */
 static const char *from_description(struct arena *arena, const struct name_sources *sources)
 {
-    static const char *const endings[] = {" [", "[", " (", " or ", " PCI", " VGA", " Integrated"};
+    static const char *const endings[] = {" [", "[", " (", " PCI", " VGA", " Integrated"};
     char *name = arena_text(arena, sources->pci_entry);
     char *opening = strchr(name, '[');
-    if (opening && !text_equal(sources->vendor_id, VENDOR_INTEL))
+    if (opening && has_digit(name) && !text_equal(sources->vendor_id, VENDOR_INTEL))
         name = opening + 1;
     cut_at(name, "]");
     for (size_t i = 0; i < COUNT(endings); i++)
-        cut_at(name, endings[i]);
+        if (has_digit(name) || strchr(endings[i], '['))
+            cut_at(name, endings[i]);
     if (!*name || !sources->vendor || text_contains(name, sources->vendor))
         return *name ? name : NULL;
     return arena_printf(arena, "%.*s %s", (int)strcspn(sources->vendor, ","), sources->vendor,
@@ -137,12 +148,10 @@ static const char *choose(struct arena *arena, const struct name_sources *source
     if (from_cpu)
         return from_cpu;
 
-    /* The table is more exact than the database, except for its rows that cover many chips. */
-    const char *known = model_from_table(sources->vendor_id, sources->device);
-    bool table_first =
-        !text_equal(sources->vendor_id, VENDOR_INTEL) && !text_equal(known, "Radeon Graphics");
+    bool is_broad = false;
+    const char *known = model_from_table(sources->vendor_id, sources->device, &is_broad);
     const char *listed = sources->pci_entry ? from_pci_entry(arena, sources) : NULL;
-    if (known && (table_first || !listed))
+    if (known && (!is_broad || !listed || text_equal(listed, "Intel Graphics")))
         return known;
     if (listed || sources->amdgpu_entry)
         return listed ? listed : from_amd(arena, sources->amdgpu_entry);

@@ -3,6 +3,8 @@
 
 #include "base/arena.h"
 
+#include <stdbool.h>
+
 /* Every text may be NULL. */
 struct name_sources {
     const char *vendor_id, *vendor;
@@ -22,5 +24,8 @@ const char *model_number(const char *text);
 /* model_family.c: shortens a list of models to what they have in common, or else gives NULL. */
 const char *model_family(struct arena *arena, const char *list);
 
-/* model_table.c: for chips that the databases only describe, or may not have yet; else NULL. */
-const char *model_from_table(const char *vendor_id, unsigned device);
+/*
+ * model_table.c: for chips that the databases only describe, or may not have yet; else NULL.
+ * Sets `is_broad` if the name covers many chips, so that a database's is more exact.
+ */
+const char *model_from_table(const char *vendor_id, unsigned device, bool *is_broad);

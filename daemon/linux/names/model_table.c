@@ -16,12 +16,14 @@ static const struct {
     {VENDOR_INTEL, ONLY(0x2572), "Extreme Graphics 2"},
     {VENDOR_INTEL, ONLY(0x3582), "Extreme Graphics 2"},
     {VENDOR_INTEL, 0x2582, 0x2592, "GMA 900"},
+    {VENDOR_INTEL, 0x2780, 0x2792, "GMA 900"},
     {VENDOR_INTEL, 0x2772, 0x27ae, "GMA 950"},
     {VENDOR_INTEL, ONLY(0x2982), "GMA X3500"},
     {VENDOR_INTEL, 0x2972, 0x2992, "GMA 3000"},
     {VENDOR_INTEL, ONLY(0x29a2), "GMA X3000"},
     {VENDOR_INTEL, 0x29b2, 0x29d2, "GMA 3100"},
     {VENDOR_INTEL, 0x2a02, 0x2a12, "GMA X3100"},
+    {VENDOR_INTEL, ONLY(0x2e5b), "GMA 500"},
     {VENDOR_INTEL, 0x2a42, 0x2e92, "GMA 4500 Series"},
     {VENDOR_INTEL, 0x8108, 0x8109, "GMA 500"},
     {VENDOR_INTEL, 0x4100, 0x4108, "GMA 600"},
@@ -41,15 +43,20 @@ static const struct {
     {VENDOR_INTEL, ONLY(0x0a26), "HD Graphics 5000"},
     {VENDOR_INTEL, ONLY(0x0a2e), "Iris Graphics 5100"},
     {VENDOR_INTEL, 0x0d22, 0x0d26, "Iris Pro Graphics 5200"},
-    {VENDOR_INTEL, 0x0042, 0x22b3, "HD Graphics"},    /* the rest, from Ironlake to Skylake */
+    {VENDOR_INTEL, 0x0042, 0x042e, "HD Graphics"}, /* the rest, from Ironlake to Haswell */
+    {VENDOR_INTEL, 0x0a02, 0x0f33, "HD Graphics"},
+    {VENDOR_INTEL, 0x1602, 0x161e, "HD Graphics"}, /* Broadwell and Skylake, without their Iris */
+    {VENDOR_INTEL, 0x1902, 0x191e, "HD Graphics"},
+    {VENDOR_INTEL, 0x22b0, 0x22b3, "HD Graphics"},    /* Braswell */
     {VENDOR_INTEL, 0x9b21, 0x9bf6, "UHD Graphics"},   /* Comet Lake */
     {VENDOR_INTEL, ONLY(0x4680), "UHD Graphics 770"}, /* Alder Lake */
     {VENDOR_INTEL, 0x4682, 0x46a3, "UHD Graphics"},
     {VENDOR_INTEL, 0x46a6, 0x46aa, "Iris Xe Graphics"},
     {VENDOR_INTEL, 0xa7a0, 0xa7a1, "Iris Xe Graphics"}, /* Raptor Lake */
-    {VENDOR_INTEL, ONLY(0x7d55), "Arc Graphics"},       /* Meteor Lake */
-    {VENDOR_INTEL, ONLY(0x7d51), "Arc 130T/140T"},      /* Arrow Lake */
-    {VENDOR_INTEL, ONLY(0x64a0), "Arc 130V/140V"},      /* Lunar Lake */
+    {VENDOR_INTEL, 0xa780, 0xa78b, "UHD Graphics"},
+    {VENDOR_INTEL, ONLY(0x7d55), "Arc Graphics"},  /* Meteor Lake */
+    {VENDOR_INTEL, ONLY(0x7d51), "Arc 130T/140T"}, /* Arrow Lake */
+    {VENDOR_INTEL, ONLY(0x64a0), "Arc 130V/140V"}, /* Lunar Lake */
     {VENDOR_INTEL, 0x5690, 0x56bf, "Arc A Series"},
     {VENDOR_INTEL, ONLY(0xe20b), "Arc B580"},
     {VENDOR_INTEL, ONLY(0xe20c), "Arc B570"},
@@ -71,7 +78,7 @@ static const struct {
     {VENDOR_AMD, 0x1100, 0x19ff, "Radeon Graphics"}, /* AMD's own name for the other Ryzens' */
     {VENDOR_AMD, ONLY(0x747e), "Radeon RX 7700/7800"},
     {VENDOR_AMD, ONLY(0x7550), "Radeon RX 9070 Series"},
-    {VENDOR_AMD, ONLY(0x7590), "Radeon RX 9060 Series"},
+    {VENDOR_AMD, ONLY(0x7590), "Radeon RX 9050/9060"},
     {VENDOR_AMD, ONLY(0x74a0), "Instinct MI300A"},
     {VENDOR_AMD, ONLY(0x74a1), "Instinct MI300X"},
     {VENDOR_AMD, ONLY(0x74a5), "Instinct MI325X"},
@@ -96,7 +103,10 @@ static const struct {
 
     {VENDOR_ASPEED, ALL, "ASPEED BMC"},
     {VENDOR_HUAWEI, ALL, "Huawei iBMC"},
-    {VENDOR_MATROX, 0x0522, 0x053f, "Matrox G200"},
+    {VENDOR_MATROX, 0x0522, 0x0524, "Matrox G200"},
+    {VENDOR_MATROX, ONLY(0x0525), "Matrox G400/G450"},
+    {VENDOR_MATROX, 0x0527, 0x0528, "Matrox Parhelia"},
+    {VENDOR_MATROX, 0x0530, 0x053f, "Matrox G200"},
     {VENDOR_QEMU, ONLY(0x1111), "QEMU Standard VGA"},
     {VENDOR_VIRTIO, ONLY(0x1050), "Virtio GPU"},
     {VENDOR_RED_HAT, ONLY(0x0100), "QXL"},
@@ -107,11 +117,16 @@ static const struct {
     {VENDOR_AMAZON, ONLY(0x1111), "Amazon EC2 VGA"},
 };
 
-const char *model_from_table(const char *vendor_id, unsigned device)
+const char *model_from_table(const char *vendor_id, unsigned device, bool *is_broad)
 {
-    for (size_t i = 0; i < COUNT(chips); i++)
-        if (text_equal(chips[i].vendor_id, vendor_id) && chips[i].first <= device &&
-            device <= chips[i].last)
-            return chips[i].name;
+    for (size_t i = 0; i < COUNT(chips); i++) {
+        if (!text_equal(chips[i].vendor_id, vendor_id) || device < chips[i].first ||
+            device > chips[i].last)
+            continue;
+        bool is_generic =
+            text_equal(vendor_id, VENDOR_INTEL) || text_equal(chips[i].name, "Radeon Graphics");
+        *is_broad = is_generic && chips[i].first != chips[i].last;
+        return chips[i].name;
+    }
     return NULL;
 }

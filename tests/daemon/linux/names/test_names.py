@@ -81,3 +81,9 @@ def test_a_probe_changes_only_a_name_that_was_not_one_model(machine, start, ids,
 def test_the_graphics_of_an_old_chipset_is_integrated(machine, start, ids):
     chipset = machine.add_gpu("0000:01:05.0", ids)
     assert start(machine).gpu(chipset)["kind"] == "integrated"
+
+
+@pytest.mark.parametrize("ids", ["10de:2e03", "10de:2e12", "10de:2e2a"])
+def test_every_gb20b_is_integrated(machine, start, ids):
+    chip = machine.add_gpu("000f:01:00.0", ids)
+    assert start(machine).gpu(chip)["kind"] == "integrated"
