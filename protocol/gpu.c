@@ -106,6 +106,7 @@ static const struct field gpu_fields[] = {
     {POINTER_FIELD(gpu, driver, driver)},
     {FIELD(gpu, device_files), .presence = OPTIONAL},
     {FIELD(gpu, withheld), .presence = OPTIONAL},
+    {FIELD(gpu, mig_empty), .presence = OPTIONAL},
     {COUNT_FIELD(gpu, memory_bytes)},
     {COUNT_FIELD(gpu, shared_memory_bytes), .presence = OPTIONAL},
     {COUNT_FIELD(gpu, numa_node)},

@@ -74,7 +74,8 @@ struct gpu {
     enum tristate may_sleep; /* it could fall asleep now, if nothing used it */
     const struct driver *driver;
     struct texts device_files;
-    bool withheld; /* the daemon runs in a container or job that was not given it */
+    bool withheld;  /* the daemon runs in a container or job that was not given it */
+    bool mig_empty; /* MIG is on, and NVML lists no partition */
     struct rocm_devices rocm;
     struct number memory_bytes;
     struct number shared_memory_bytes; /* what an APU may borrow from the machine */

@@ -5,6 +5,7 @@ static const struct field gpu_sample_fields[] = {
     {FIELD(gpu_sample, uuid), .presence = OPTIONAL},
     {FIELD(gpu_sample, answered)},
     {FIELD(gpu_sample, has_context)},
+    {FIELD(gpu_sample, mig_empty), .presence = OPTIONAL},
     {POINTER_FIELD(gpu_sample, live, live), .presence = OPTIONAL},
     {ARRAY_FIELD(gpu_sample, processes, holder)},
     {ARRAY_FIELD(gpu_sample, faults, fault), .presence = REQUIRED},

@@ -19,6 +19,7 @@ struct gpu_sample {
     int64_t taken_at; /* when the core took it in */
     bool answered;    /* the driver could be asked about it */
     bool has_context; /* one for computing alone, which keeps it awake anyway */
+    bool mig_empty;   /* as in struct gpu */
     const struct live *live;
     struct holder_list processes; /* unknown if the driver does not list them */
     struct faults faults;

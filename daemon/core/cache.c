@@ -44,6 +44,7 @@ static const struct field cached_gpu_fields[] = {
               SHAPE_VALUE)},
     {FIELD_AS("vulkan_memory_bytes", cached_gpu, memory_bytes[API_VULKAN], number_schema,
               SHAPE_VALUE)},
+    {FIELD(cached_gpu, nvml_memory_bytes), .presence = OPTIONAL},
     {FIELD(cached_gpu, integrated)},
     {FIELD(cached_gpu, discrete)},
     {FIELD(cached_gpu, slept)},

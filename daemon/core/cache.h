@@ -58,6 +58,7 @@ struct cached_gpu {
     const char *id, *uuid;
     const char *names[API_COUNT];
     struct number memory_bytes[API_COUNT];
+    struct number nvml_memory_bytes;
     bool integrated, discrete, slept;
     int64_t state_since; /* when it last woke or slept */
 };

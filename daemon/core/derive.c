@@ -30,6 +30,16 @@ static void derive_load(struct core *core, const struct gpu *gpu)
     sample->live = live;
 }
 
+/* CUDA may be absent or unable to start, while NVML answers. */
+static void add_nvml_facts(const struct core *core, struct gpu *gpu)
+{
+    const struct cached_gpu *cached = array_find(core->cache.gpus, id, gpu->id);
+    const struct gpu_sample *sample = array_find(core->account.samples.devices, id, gpu->id);
+    if (cached && !gpu->memory_bytes.known)
+        gpu->memory_bytes = cached->nvml_memory_bytes;
+    gpu->mig_empty = sample && sample->mig_empty;
+}
+
 void core_derive_jobs(struct core *core)
 {
     struct state *state = arena_new(&core->arena, struct state);
@@ -40,6 +50,8 @@ void core_derive_jobs(struct core *core)
     array_extend(&core->arena, &state->gpus, core->state->gpus);
     core->state = state;
 
+    array_each (gpu, state->gpus)
+        add_nvml_facts(core, gpu);
     jobs_judge(core);
     if (!core->cache.scan)
         return;

@@ -60,6 +60,10 @@ static void take_device(struct core *core, const struct gpu *gpu, const struct g
         return;
     }
 
+    struct cached_gpu *cached = array_find(core->cache.gpus, id, gpu->id);
+    if (cached && gpu_has_nvml(gpu) && sample->live && sample->live->memory_total_bytes.known)
+        cached->nvml_memory_bytes = sample->live->memory_total_bytes;
+
     struct faults faults = entry->faults;
     if (sample->answered || sample->faults.count)
         array_remove_if(fault, faults, !is_alarm(fault));

@@ -110,6 +110,8 @@ int64_t sampling_due_ms(const struct core *core, const struct gpu *gpu)
     if (own->unowned_memory)
         return own->sampled_at + SAMPLE_PERIOD_MS;
     bool would_tell = gpu->busy == UNKNOWN && (own->stale || !own->sampled_at);
+    would_tell |= gpu_has_nvml(gpu) && !own->sampled_at && !gpu->memory_bytes.known &&
+                  !gpu_awaits_api(gpu, API_CUDA);
     return would_tell ? own->sampled_at + START_MS : 0;
 }
 

@@ -101,21 +101,39 @@ static struct runtime compose_runtime(struct arena *arena, const struct cache *c
     return shown;
 }
 
-static enum machine machine_of(const struct state *state)
+/*
+ * NVIDIA's driver may list no connectors, and then a card's displays are unknown. A desktop would
+ * have only one card, and would have booted on it.
+ */
+static bool shows_only_a_console(const struct state *state, struct known_gpus gpus)
 {
-    bool has_card = false, has_panel = false, is_personal = false;
+    size_t cards = 0;
+    bool booted_on_card = false;
+    array_each (gpu, gpus) {
+        bool is_card = kind_is_discrete(gpu->scan.kind) && !gpu->api_only;
+        cards += is_card;
+        booted_on_card |= is_card && gpu->scan.boot && !gpu->scan.displays.known;
+    }
+    return state->mode == MODE_HEADLESS ||
+           (cards > (booted_on_card ? 1 : 0) && state->power.source != SOURCE_BATTERY);
+}
+
+static enum machine machine_of(const struct state *state, struct known_gpus gpus)
+{
+    bool has_card = false, has_panel = false, is_personal = false, has_screen = false;
     array_each (gpu, state->gpus) {
+        bool is_console = gpu->kind == KIND_BMC || gpu->kind == KIND_VIRTUAL;
         has_card |= kind_is_discrete(gpu->kind);
-        is_personal |=
-            gpu->kind == KIND_INTEGRATED || (gpu->kind != KIND_BMC && gpu->displays.count);
+        has_screen |= gpu->kind != KIND_BMC && gpu->displays.count;
+        is_personal |= gpu->kind == KIND_INTEGRATED || (!is_console && gpu->displays.count);
         array_each (display, gpu->displays)
             has_panel |= display->builtin;
     }
-    if (has_card && !is_personal && state->mode == MODE_HEADLESS)
+    if (has_card && !is_personal && shows_only_a_console(state, gpus))
         return MACHINE_SERVER;
     if (has_panel || state->power.source == SOURCE_BATTERY)
         return MACHINE_LAPTOP;
-    return is_personal ? MACHINE_DESKTOP : MACHINE_UNKNOWN;
+    return is_personal || has_screen ? MACHINE_DESKTOP : MACHINE_UNKNOWN;
 }
 
 struct state *state_compose(struct arena *arena, const struct cache *cache, struct known_gpus gpus)
@@ -140,6 +158,6 @@ struct state *state_compose(struct arena *arena, const struct cache *cache, stru
     }
     array_each (runtime, cache->runtimes)
         *array_add(arena, &state->runtimes) = compose_runtime(arena, cache, gpus, runtime);
-    state->machine = machine_of(state);
+    state->machine = machine_of(state, gpus);
     return state;
 }

@@ -37,11 +37,8 @@ static const char *read_address(nvml_device device)
 
 static struct card describe(nvml_device device, const char *address)
 {
-    unsigned mig, pending;
-    return (struct card){.device = device,
-                         .address = address,
-                         .uuid = device_text(&reply_arena, nvml.uuid, device),
-                         .is_partitioned = NVML_TRY(mig_mode, device, &mig, &pending) && mig};
+    return (struct card){
+        .device = device, .address = address, .uuid = device_text(&reply_arena, nvml.uuid, device)};
 }
 
 /* A card that is lost does not tell its address, so only asking by address shows which it is. */
@@ -83,8 +80,11 @@ static struct gpu_sample sample_card(struct arena *arena, struct card *card, boo
         card_update_energy(card);
         card_update_memory_faults(card);
     }
-    if (error == NVML_SUCCESS)
+    if (error == NVML_SUCCESS) {
+        unsigned mig, pending;
+        card->is_partitioned = NVML_TRY(mig_mode, card->device, &mig, &pending) && mig;
         error = card_read_figures(card, live, brief);
+    }
     if (error == NVML_SUCCESS) {
         card_read_processes(arena, card, &sample, &live->partitions);
         card_read_loads(card, sample.processes, !brief);

@@ -115,9 +115,10 @@ static void add_loads(nvml_device device, struct holder_list holders, bool draws
 }
 
 /* Without privilege, only the partitions list their processes, and the whole card does not. */
-static void add_partitions(struct arena *arena, nvml_device card, struct holder_list *holders,
+static void add_partitions(struct arena *arena, nvml_device card, struct gpu_sample *sample,
                            struct partitions *partitions)
 {
+    struct holder_list *holders = &sample->processes;
     unsigned limit;
     if (!nvml.partition || !NVML_TRY(partition_limit, card, &limit))
         return;
@@ -141,6 +142,7 @@ static void add_partitions(struct arena *arena, nvml_device card, struct holder_
         }
     }
     holders->known = all_listed || holders->count;
+    sample->mig_empty = all_listed && !partitions->count;
 }
 
 void card_read_processes(struct arena *arena, struct card *card, struct gpu_sample *sample,
@@ -151,7 +153,7 @@ void card_read_processes(struct arena *arena, struct card *card, struct gpu_samp
     bool listed = holders->known;
     card->contexts = sum_of_pids(*holders);
     if (card->is_partitioned) {
-        add_partitions(arena, card->device, holders, partitions);
+        add_partitions(arena, card->device, sample, partitions);
         listed |= holders->known;
     } else if (holders->count) { /* MPS's clients come with its server, which has a context */
         add_list(arena, card->device, NVML_MPS, holders);
