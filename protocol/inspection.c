@@ -1,5 +1,12 @@
 #include "protocol/inspection.h"
 
+#include "protocol/limits.h"
+
+#include <errno.h>
+#include <grp.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 static const char *const os_names[] = {NULL, "linux", "macos"};
 const struct schema os_schema = {KEYWORD_SCHEMA(os_names)};
 
@@ -21,6 +28,8 @@ static const struct field denied_node_fields[] = {
     {FIELD(denied_node, path), .presence = REQUIRED},
     {FIELD(denied_node, group)},
     {FIELD(denied_node, gpu)},
+    {FIELD(denied_node, by_cgroup), .presence = OPTIONAL},
+    {FIELD(denied_node, group_excluded), .presence = OPTIONAL},
 };
 static const struct schema denied_node_schema = {STRUCT_SCHEMA(denied_node, denied_node_fields)};
 
@@ -37,6 +46,19 @@ static const struct field daemon_variable_fields[] = {
 };
 static const struct schema daemon_variable_schema = {
     STRUCT_SCHEMA(daemon_variable, daemon_variable_fields)};
+
+static const struct field package_fields[] = {
+    {FIELD(package, name), .presence = REQUIRED},
+    {FIELD(package, version), .presence = REQUIRED},
+};
+static const struct schema package_schema = {STRUCT_SCHEMA(package, package_fields)};
+
+static const struct field module_block_fields[] = {
+    {FIELD(module_block, module), .presence = REQUIRED},
+    {FIELD(module_block, setting), .presence = REQUIRED},
+    {FIELD(module_block, file)},
+};
+static const struct schema module_block_schema = {STRUCT_SCHEMA(module_block, module_block_fields)};
 
 static const struct field inspection_fields[] = {
     {ENUM_FIELD(inspection, os, os)},
@@ -59,6 +81,37 @@ static const struct field inspection_fields[] = {
     {FIELD(inspection, lacks_opencl_loader), .presence = OPTIONAL},
     {ARRAY_FIELD(inspection, path_libraries, path_library), .presence = OPTIONAL},
     {ARRAY_FIELD(inspection, variables, daemon_variable), .presence = OPTIONAL},
+    {FIELD(inspection, release), .presence = OPTIONAL},
+    {FIELD(inspection, kernel), .presence = OPTIONAL},
+    {FIELD(inspection, kernel_package), .presence = OPTIONAL},
+    {FIELD(inspection, modules_gone), .presence = OPTIONAL},
+    {FIELD(inspection, lacks_headers), .presence = OPTIONAL},
+    {FIELD(inspection, secure_boot), .presence = OPTIONAL},
+    {FIELD(inspection, signatures_required), .presence = OPTIONAL},
+    {ARRAY_FIELD(inspection, module_blocks, module_block), .presence = OPTIONAL},
+    {ARRAY_FIELD(inspection, nvidia_packages, package), .presence = OPTIONAL},
+    {FIELD(inspection, nvidia_signed), .presence = OPTIONAL},
+    {FIELD(inspection, nvidia_run_file), .presence = OPTIONAL},
+    {FIELD(inspection, fabric_manager), .presence = OPTIONAL},
+    {FIELD(inspection, lacks_fabric_manager), .presence = OPTIONAL},
+    {FIELD(inspection, discrete_mux), .presence = OPTIONAL},
 };
 const struct schema inspection_schema = {STRUCT_SCHEMA(inspection, inspection_fields),
                                          .name = "inspect"};
+
+bool denied_node_read(struct arena *arena, const char *path, struct denied_node *node)
+{
+    if (access(path, R_OK | W_OK) == 0 || (errno != EACCES && errno != EPERM))
+        return false;
+    *node = (struct denied_node){path, .by_cgroup = errno == EPERM};
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return true;
+    struct group entry;
+    struct group *group = NULL;
+    char strings[64 * KIB];
+    getgrgid_r(status.st_gid, &entry, strings, sizeof strings, &group);
+    node->group = group ? arena_text(arena, group->gr_name) : NULL;
+    node->group_excluded = !(status.st_mode & S_IRGRP) || !(status.st_mode & S_IWGRP);
+    return true;
+}

@@ -19,9 +19,11 @@ struct opencl_library {
 };
 struct opencl_libraries ARRAY_OF(struct opencl_library);
 
-/* A device file that the daemon's user may not open. */
+/* A device file that a user may not open. */
 struct denied_node {
     const char *path, *group, *gpu;
+    bool by_cgroup;      /* the error is EPERM, which no owner or mode causes */
+    bool group_excluded; /* its mode does not let its group read and write it */
 };
 struct denied_nodes ARRAY_OF(struct denied_node);
 
@@ -37,16 +39,42 @@ struct daemon_variable {
 };
 struct daemon_variables ARRAY_OF(struct daemon_variable);
 
+struct package {
+    const char *name, *version;
+};
+struct packages ARRAY_OF(struct package);
+
+/* A setting that keeps a kernel module from loading, or from taking its GPUs. */
+struct module_block {
+    const char *module, *setting;
+    const char *file; /* NULL for the kernel's command line */
+};
+struct module_blocks ARRAY_OF(struct module_block);
+
 struct inspection {
     enum os os;
     struct texts distribution; /* ID, then ID_LIKE, from os-release */
+    const char *release;       /* its code name, or else its number */
     bool container, wsl, immutable;
+
+    const char *kernel, *kernel_package;
+    bool modules_gone, lacks_headers; /* those of the running kernel */
+    bool secure_boot, signatures_required;
+    struct module_blocks module_blocks;
+
     const char *nvidia_loaded, *nvidia_installed; /* versions of the kernel module */
     bool modinfo_failed;                          /* so a module may be installed after all */
     enum tristate nvidia_open;                    /* whether the loaded module is the open one */
+    enum tristate nvidia_signed;                  /* whether the module on disk is */
+    struct packages nvidia_packages;
+    bool nvidia_run_file;       /* NVIDIA's own installer was used */
+    const char *fabric_manager; /* its version */
+    bool lacks_fabric_manager;
+
     bool has_kfd, lacks_opencl_loader;
     bool card_disabled; /* these two take a discrete GPU off the bus */
     const char *removal_rule;
+    const char *discrete_mux; /* the file of a mux that is set to the discrete GPU */
     struct cuda_copies cuda_copies;
     struct opencl_libraries opencl_libraries;
     struct texts opencl_from_environment; /* drivers that only OCL_ICD_FILENAMES registers */
@@ -57,3 +85,6 @@ struct inspection {
 };
 
 extern const struct schema os_schema, inspection_schema;
+
+/* False unless this process is refused the file. It opens nothing, and leaves `gpu` unknown. */
+bool denied_node_read(struct arena *arena, const char *path, struct denied_node *node);

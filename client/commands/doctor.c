@@ -5,19 +5,23 @@
 #include "client/commands/ask.h"
 #include "client/connection/history_pages.h"
 #include "client/environment/drivers.h"
+#include "client/platform/process.h"
 #include "client/terminal/output.h"
 #include "protocol/limits.h"
 #include "protocol/os.h"
 #include "protocol/times.h"
 
-#include <errno.h>
+#include <glob.h>
+#include <grp.h>
 #include <inttypes.h>
+#include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define CGROUP_LIMIT (64 * KIB)
+#define FLATPAK_PLATFORM "runtime/org.freedesktop.Platform."
 #define REMOVALS_KEPT_MS (30 * DAY_MS)
 
 static bool is_user_service(struct arena *arena, const struct status *status)
@@ -38,9 +42,62 @@ static bool same_file(const char *a, const char *b)
                                 first.st_dev == second.st_dev && first.st_ino == second.st_ino);
 }
 
+static bool has_program(const char *name)
+{
+    char *path = program_find(name);
+    free(path);
+    return path != NULL;
+}
+
+static struct texts find_files(struct arena *arena, const char *folder, const char *pattern)
+{
+    struct texts found = {0};
+    glob_t matches = {0};
+    glob(arena_printf(arena, "%s/%s", folder, pattern), 0, NULL, &matches);
+    for (size_t i = 0; i < matches.gl_pathc; i++)
+        *array_add(arena, &found) = arena_text(arena, matches.gl_pathv[i] + strlen(folder));
+    globfree(&matches);
+    return found;
+}
+
+/* The system's daemon cannot see the user's own installation. */
+static struct texts list_flatpak_drivers(struct arena *arena)
+{
+    const char *home = arena_printf(arena, "%s/.local/share", text_from_environment("HOME", ""));
+    const char *own =
+        arena_printf(arena, "%s/flatpak", text_from_environment("XDG_DATA_HOME", home));
+    const char *installations[] = {text_from_environment("FLATPAK_USER_DIR", own),
+                                   text_from_environment("FLATPAK_SYSTEM_DIR", "/var/lib/flatpak")};
+    struct texts drivers = {0};
+    bool has_app = false;
+    for (size_t i = 0; i < COUNT(installations); i++) {
+        has_app |= find_files(arena, installations[i], "app/*/*/*/active").count > 0;
+        struct texts paths = find_files(arena, installations[i], FLATPAK_PLATFORM "GL*/*/*/active");
+        array_each (path, paths) {
+            const char *name = *path + strlen("/" FLATPAK_PLATFORM);
+            *array_add(arena, &drivers) =
+                arena_printf(arena, "%.*s", (int)strcspn(name, "/"), name);
+        }
+    }
+    return has_app ? drivers : (struct texts){0};
+}
+
+/* A session keeps the groups that it began with. */
+static bool account_is_in_group_of(const char *path)
+{
+    struct stat status;
+    struct passwd *user = getpwuid(geteuid());
+    struct group *group = stat(path, &status) == 0 ? getgrgid(status.st_gid) : NULL;
+    for (char **member = group && user ? group->gr_mem : NULL; member && *member; member++)
+        if (text_equal(*member, user->pw_name))
+            return true;
+    return false;
+}
+
 static struct caller describe_caller(struct arena *arena, const char *socket)
 {
-    struct caller caller = {getenv, same_file, .program = arena_adopt(arena, os_program_path()),
+    struct caller caller = {getenv,           same_file,
+                            has_program,      .program = arena_adopt(arena, os_program_path()),
                             .socket = socket, .is_root = geteuid() == 0};
     struct stat status;
     const char *folder = text_from_environment("OPENCL_VENDOR_PATH", "/etc/OpenCL/vendors");
@@ -59,8 +116,10 @@ static struct caller describe_caller(struct arena *arena, const char *socket)
     return caller;
 }
 
-static void add_callers_view(struct arena *arena, struct caller *caller, const struct state *state)
+static void add_callers_view(struct arena *arena, struct evidence *evidence)
 {
+    struct caller *caller = &evidence->caller;
+    const struct state *state = &evidence->state;
     struct allocation allocation = allocation_read(arena, state, getenv);
     struct environment environment = {.arena = arena, .caller = &allocation};
     struct loader_drivers drivers = drivers_of_opencl_vendors(&environment);
@@ -70,10 +129,16 @@ static void add_callers_view(struct arena *arena, struct caller *caller, const s
         *array_add(arena, &caller->opencl_libraries) = driver->library;
 
     caller->access = allocation.access;
-    array_each (gpu, state->gpus)
-        array_each (file, gpu->device_files)
-            if (access(*file, R_OK | W_OK) != 0 && errno == EACCES)
-                *array_add(arena, &caller->denied_files) = *file;
+    caller->flatpak_drivers = list_flatpak_drivers(arena);
+    caller->denied_nodes.known = true;
+    array_each (file, evidence->inspection.device_files) {
+        struct denied_node node;
+        if (!denied_node_read(arena, *file, &node))
+            continue;
+        *array_add(arena, &caller->denied_nodes) = node;
+        if (node.group && account_is_in_group_of(*file))
+            *array_add(arena, &caller->joined_groups) = node.group;
+    }
 }
 
 static struct events ask_presence(struct arena *arena, struct connection *connection)
@@ -105,7 +170,7 @@ static struct evidence gather(const struct arguments *arguments)
         fail_if_stuck(result.stuck);
     if (!evidence.state.replay && !evidence.state.late && result.inspect) {
         evidence.inspection = *result.inspect;
-        add_callers_view(arena, &evidence.caller, &evidence.state);
+        add_callers_view(arena, &evidence);
     }
     if (!evidence.status.history.error)
         evidence.presence = ask_presence(arena, connection);

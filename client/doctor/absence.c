@@ -39,16 +39,19 @@ static void cure_gone(struct check *check)
 void gpu_removed(struct check *check)
 {
     const struct inspection *inspection = check->inspection;
+    bool has_card = false;
+    array_each (gpu, check->state->gpus)
+        has_card |= gpu->kind == KIND_DISCRETE;
     struct events gone = find_gone(check);
     array_each (event, gone)
         say(check, "%s (%s) is no longer on the bus; it was found gone at %s.",
             or_unknown(event->name), or_unknown(event->gpu), human_local_time(event->time).text);
 
-    if (inspection->card_disabled) {
+    if (inspection->card_disabled && !has_card) {
         check->finding.severity = SEVERITY_NOTE;
         say(check, "ASUS's dgpu_disable is 1, which takes the discrete GPU off the bus.");
         advise(check, "To get it back, choose the hybrid mode in your GPU switcher.");
-    } else if (inspection->removal_rule) {
+    } else if (inspection->removal_rule && !has_card) {
         check->finding.severity = SEVERITY_NOTE;
         say(check, "The udev rule %s takes the discrete GPU off the bus.",
             inspection->removal_rule);

@@ -5,11 +5,14 @@ libclient_a_SOURCES += \
 	client/doctor/cuda_library.c \
 	client/doctor/device_files.c \
 	client/doctor/doctor.h \
+	client/doctor/flatpak.c \
 	client/doctor/health.c \
+	client/doctor/kernel_driver.c \
 	client/doctor/nvidia_module.c \
+	client/doctor/nvidia_packages.c \
 	client/doctor/opencl.c \
 	client/doctor/opencl_variables.c \
-	client/doctor/packages.c \
+	client/doctor/packages.c client/doctor/packages.h \
 	client/doctor/permissions.c \
 	client/doctor/rules.c client/doctor/rules.h \
 	client/doctor/runtimes.c \

@@ -46,6 +46,7 @@ bool can_change_host(struct check *check);
 /* NVIDIA's device ids rise with the generations. */
 #define FIRST_MAXWELL "1340"
 #define FIRST_TURING "1e00"
+#define FIRST_HOPPER "2300"
 #define FIRST_BLACKWELL "2900"
 
 /* NVIDIA's come first. */
@@ -70,6 +71,16 @@ const char *package_name(const struct check *check, enum software software);
 
 /* Advises installing it, and adds the step if this system's packages are known. */
 void advise_install(struct check *check, enum software software);
+
+/* What is unusual in the packages of this release of the distribution. */
+enum release_trait {
+    RELEASE_OLD_MESA = BIT(0),           /* no Vulkan on nouveau, and no Rusticl to rely on */
+    RELEASE_OLD_INTEL_OPENCL = BIT(1),   /* it still has Gen8 to Gen11, and not yet Xe2 */
+    RELEASE_OLDER_INTEL_OPENCL = BIT(2), /* nor Meteor Lake */
+    RELEASE_NO_INTEL_OPENCL = BIT(3),
+    RELEASE_OLD_NVIDIA = BIT(4), /* no Hopper or Ada */
+};
+bool release_has(const struct check *check, enum release_trait trait);
 
 /* False, and no step, if this system's packages are not known. */
 bool add_reinstall_step(struct check *check, enum software software);

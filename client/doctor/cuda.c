@@ -1,5 +1,6 @@
 /* Rules about CUDA's results. Each is applied to the NVIDIA GPUs that have their driver. */
 #include "client/doctor/rules.h"
+
 #include "protocol/codec.h"
 
 static const char *module_version(const struct state *state)
@@ -25,21 +26,29 @@ bool cuda_is_mismatched(const struct state *state)
             versions_differ(state, cuda));
 }
 
+/* Once the module is unloaded, only one on disk that the kernel accepts can take its place. */
 static void cure_module(struct check *check, const char *module)
 {
-    const char *installed = check->inspection->nvidia_installed;
-    if (installed && text_equal(installed, module)) {
+    const struct inspection *inspection = check->inspection;
+    const char *installed = inspection->nvidia_installed;
+    const char *library = check->runtime->library_version;
+    if (installed && (library ? !text_equal(installed, library) : text_equal(installed, module))) {
         if (!drop_from_loader_path(check, or_unknown(check->runtime->path)))
-            advise(check, "A reboot or reload alone would bring back the same module: reinstall "
+            advise(check, "A reboot alone would not bring the library's own module: reinstall "
                           "NVIDIA's driver, so that module and library come from one release.");
         return;
     }
-    if (check->inspection->container)
+    if (cure_unfit_module(check) || cure_unsigned_module(check))
+        return;
+    if (inspection->container)
         advise(check,
                "A container needs the host's libcuda: take NVIDIA's driver packages out of "
                "the image, and start it with the GPU. If the host's driver was just updated:");
-    advise(check, "Reboot, or reload the module once no program uses the GPU.");
-    if (can_change_host(check)) {
+    bool can_reload =
+        installed && !inspection->signatures_required && check->state->machine == MACHINE_SERVER;
+    advise(check,
+           can_reload ? "Reboot, or reload the module once no program uses the GPU." : "Reboot.");
+    if (can_change_host(check) && can_reload) {
         add_step(check, "sudo modprobe -r nvidia_drm nvidia_modeset nvidia_uvm nvidia");
         add_step(check, "sudo modprobe nvidia");
     }
@@ -81,6 +90,67 @@ static void add_host_steps(struct check *check, const char *steps)
     add_whichgpu_step(check, "refresh");
 }
 
+/* It refuses to start under any driver but that of its own version. */
+static void cure_fabric(struct check *check)
+{
+    const char *module = module_version(check->state);
+    const char *manager = check->inspection->fabric_manager;
+    say(check, "GPUs joined by NVSwitch wait for the fabric manager.");
+    if (manager && module && !text_equal(manager, module)) {
+        say(check, "It cannot start, since it is %s and the driver is %s.", manager, module);
+        if (text_equal(manager, check->inspection->nvidia_installed))
+            advise(check, "Reboot: the driver on disk is its own version.");
+        else
+            advise(check, "Install the fabric manager's version %s, and start it.", module);
+    } else if (check->inspection->lacks_fabric_manager) {
+        say(check, "It is not installed.");
+        advise(check,
+               "Install its version %s, from the driver's source, and start it. For a "
+               "virtual machine that has only some of the GPUs, it runs on the host.",
+               or_unknown(module));
+    } else {
+        advise(check, "Start it.");
+        add_host_steps(check, "sudo systemctl start nvidia-fabricmanager");
+    }
+}
+
+/* nvidia_uvm is loaded from disk, and works only with the nvidia of its own version. */
+static void cure_uvm(struct check *check)
+{
+    const struct inspection *inspection = check->inspection;
+    const char *installed = inspection->nvidia_installed;
+    if (inspection->modules_gone ||
+        (installed && !text_equal(installed, module_version(check->state)))) {
+        say(check, "The driver's modules on disk are no longer those that are loaded.");
+        advise(check, "Reboot.");
+        return;
+    }
+    advise(check, "This is common after a suspend. End the programs that use CUDA and reload "
+                  "nvidia_uvm, or reboot.");
+    add_host_steps(check, "sudo modprobe -r nvidia_uvm && sudo modprobe nvidia_uvm");
+}
+
+void mig_has_no_partition(struct check *check)
+{
+    if (!check->gpu->mig_empty)
+        return;
+    const char *ids = NULL;
+    array_each (gpu, check->state->gpus) {
+        if (gpu->mig_empty)
+            ids = ids ? arena_printf(check->arena, "%s,%s", ids, gpu->id) : gpu->id;
+        else if (gpu_cuda(gpu) && is_offered(gpu))
+            check->finding.severity = SEVERITY_WARNING;
+    }
+    say(check, "MIG is on, and there is no partition, so no program can use it.");
+    if (check->inspection->container)
+        advise(check, "If the host has partitions, start the container with one. Otherwise:");
+    advise(check, "Switch MIG off, or make a partition with nvidia-smi mig -cgi PROFILE -C.");
+    if (can_change_host(check)) {
+        add_step(check, "sudo nvidia-smi -i %s -mig 0", ids);
+        add_whichgpu_step(check, "refresh");
+    }
+}
+
 /* Error 999 has other causes too, so a missing file is blamed only if nvidiactl exists. */
 static bool may_lack_a_file(const struct check *check)
 {
@@ -102,13 +172,11 @@ void cuda_failed(struct check *check)
     } else if (is_soc(check->gpu)) {
         cure_jetson(check);
     } else if (cuda_failed_with(check->runtime, CUDA_NOT_READY)) {
-        advise(check, "GPUs joined by NVSwitch wait for the fabric manager. Start it.");
-        add_host_steps(check, "sudo systemctl start nvidia-fabricmanager");
+        cure_fabric(check);
     } else if (cuda_failed_with(check->runtime, CUDA_UNKNOWN)) {
-        advise(check, "This is common after a suspend. Reload nvidia_uvm, or reboot.");
-        add_host_steps(check, "sudo modprobe -r nvidia_uvm && sudo modprobe nvidia_uvm");
+        cure_uvm(check);
     } else {
-        advise(check, "Reinstall NVIDIA's driver, unless the kernel logs a hardware fault.");
+        advise(check, "The kernel's log usually says why. If it shows nothing, reboot.");
         if (can_change_host(check))
             add_step(check, "sudo dmesg | grep NVRM");
     }
@@ -140,8 +208,8 @@ static void cure_unlisted(struct check *check, bool reaches_driver)
                !container_lacks_gpu(check)) {
         explain_mismatch(check);
     } else if (reaches_driver || !cure_missing_nvidia_file(check)) {
-        advise(check, "In a container or a batch job, request the GPU when starting. In MIG mode, "
-                      "create an instance. Otherwise the kernel's log says why.");
+        advise(check, "In a container or a batch job, request the GPU when starting. Otherwise the "
+                      "kernel's log says why.");
         if (can_change_host(check))
             add_step(check, "sudo dmesg | grep NVRM");
     }

@@ -17,15 +17,15 @@ bool container_lacks_gpu(const struct check *check)
            is_missing(check, "/dev/nvidiactl");
 }
 
-/* The driver's own copy is better than the compatibility package's, which fits few GPUs. */
+/* A copy from another release would fail too, and on the loader's path would hide the right one. */
 static const char *real_copy(const struct check *check)
 {
-    const char *best = NULL;
+    const char *module = check->inspection->nvidia_loaded;
     array_each (copy, check->inspection->cuda_copies)
-        if (!copy->stub && (!best || is_compat(best)) &&
-            !(is_compat(copy->path) && check->inspection->container))
-            best = copy->path;
-    return best;
+        if (!copy->stub && !is_compat(copy->path) &&
+            (!copy->version || !module || text_equal(copy->version, module)))
+            return copy->path;
+    return NULL;
 }
 
 static void add_loader_folder(struct check *check, const char *folder)

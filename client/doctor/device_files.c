@@ -3,6 +3,8 @@
 
 #include "protocol/drivers.h"
 
+#include <string.h>
+
 const char *vendor_device_file(const struct gpu *gpu)
 {
     return *kernel_driver_files(driver_name(gpu->driver));
@@ -50,10 +52,18 @@ bool cure_missing_nvidia_file(struct check *check)
         if (!is_missing(check, needed[i]))
             continue;
         say(check, "The device file %s does not exist.", needed[i]);
-        if (!check->inspection->container) {
+        if (!check->inspection->container && !check->caller->has_program("nvidia-modprobe")) {
+            advise(check, "Load nvidia_uvm. If the file does not appear, install nvidia-modprobe, "
+                          "which makes it on first use.");
+            add_step(check, "sudo modprobe nvidia_uvm");
+            add_whichgpu_step(check, "refresh");
+        } else if (!check->inspection->container) {
             advise(check, "Load nvidia_uvm and make the files, which nvidia-modprobe should do on "
                           "first use. If that fails, the kernel's log says why.");
-            add_step(check, "sudo nvidia-modprobe -u -c 0");
+            if (needed[i] == own)
+                add_step(check, "sudo nvidia-modprobe -c %s", own + strlen(NVIDIA_FILE_PREFIX));
+            else
+                add_step(check, i ? "sudo nvidia-modprobe -u -c 0" : "sudo nvidia-modprobe -c 255");
             add_whichgpu_step(check, "refresh");
         } else if (text_equal(needed[i], NVIDIA_UVM_FILE)) {
             advise(check, "Have nvidia_uvm loaded on the host first.");

@@ -13,6 +13,7 @@
 struct caller {
     char *(*variable)(const char *name);             /* as getenv */
     bool (*same_file)(const char *a, const char *b); /* after following links */
+    bool (*has_program)(const char *name);
     const char *cuda_library; /* the first in LD_LIBRARY_PATH, with links resolved */
     const char *icd_folder;   /* where the OpenCL loader looks for .icd files */
     const char *program;      /* the path of whichgpu */
@@ -21,7 +22,9 @@ struct caller {
     bool names_one_icd;            /* OCL_ICD_VENDORS is a file, so the loader reads no folder */
     struct texts opencl_libraries; /* those that its OpenCL loader would load */
     struct device_access access;
-    struct texts denied_files; /* of the GPUs' device files */
+    struct denied_nodes denied_nodes; /* of the GPUs' device files */
+    struct texts joined_groups;       /* of those files' groups: the account is a member already */
+    struct texts flatpak_drivers;     /* "GL.nvidia-580-65-06", "GL32.default"; none without apps */
 
     const char *vulkan_override; /* the variable that tells the Vulkan loader where to look */
     struct vulkan_manifests manifests, usual_manifests; /* what it finds; and would without that */

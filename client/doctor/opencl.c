@@ -17,12 +17,38 @@ static const struct {
 static const char *const early_intel_ids[] = {"00", "01", "04", "0a0", "0a1", "0a2", "0c", "0d",
                                               "0f", "25", "27", "29",  "2a",  "2e",  "35", "a0"};
 
-static bool is_early_intel(const struct gpu *gpu)
+/* Gen8 to Gen11, which Intel's runtime dropped in 24.35; Meteor and Arrow Lake; Xe2 and later. */
+static const char *const legacy_intel_ids[] = {"0a8", "16", "19", "1a8", "22b", "318", "3e",
+                                               "45",  "4e", "59", "5a8", "87c", "8a",  "9b"};
+static const char *const meteor_lake_ids[] = {"7d", "b64"};
+static const char *const xe2_ids[] = {"64", "b0", "e2", "fd"};
+
+static bool is_intel_of(const struct gpu *gpu, const char *const *ids, size_t count)
 {
-    for (size_t i = 0; text_equal(gpu->vendor_id, VENDOR_INTEL) && i < COUNT(early_intel_ids); i++)
-        if (text_starts_with(gpu->device_id, early_intel_ids[i]))
+    for (size_t i = 0; text_equal(gpu->vendor_id, VENDOR_INTEL) && i < count; i++)
+        if (text_starts_with(gpu->device_id, ids[i]))
             return true;
     return false;
+}
+
+static bool is_early_intel(const struct gpu *gpu)
+{
+    return is_intel_of(gpu, early_intel_ids, COUNT(early_intel_ids));
+}
+
+/* Whether the distribution's package of Intel's runtime has this chip. */
+static bool intel_package_fits(const struct check *check)
+{
+    const struct gpu *gpu = check->gpu;
+    if (!text_equal(gpu->vendor_id, VENDOR_INTEL) || is_early_intel(gpu) ||
+        release_has(check, RELEASE_NO_INTEL_OPENCL))
+        return false;
+    if (is_intel_of(gpu, legacy_intel_ids, COUNT(legacy_intel_ids)))
+        return release_has(check, RELEASE_OLD_INTEL_OPENCL);
+    if (is_intel_of(gpu, meteor_lake_ids, COUNT(meteor_lake_ids)))
+        return !release_has(check, RELEASE_OLDER_INTEL_OPENCL);
+    return !is_intel_of(gpu, xe2_ids, COUNT(xe2_ids)) ||
+           !release_has(check, RELEASE_OLD_INTEL_OPENCL);
 }
 
 const char *rusticl_driver(const struct gpu *gpu)
@@ -102,10 +128,32 @@ static void cure_unregistered(struct check *check, const char *library)
     register_library(check, library);
 }
 
+/* Such a Mesa still has Clover, which offers Radeons and needs no variable. */
+static void cure_with_old_mesa(struct check *check)
+{
+    if (text_equal(check->gpu->vendor_id, VENDOR_AMD) &&
+        !array_find(check->state->runtimes, name, "mesa")) {
+        advise_install(check, MESA_OPENCL);
+        return;
+    }
+    say(check, "This release's OpenCL drivers are too old for it.");
+    advise(check, "Install its maker's own driver, or Mesa from backports or a later release.");
+}
+
 static void cure_with_mesa(struct check *check)
 {
     const char *driver = rusticl_driver(check->gpu);
-    if (array_find(check->state->runtimes, name, "rusticl"))
+    bool has_rusticl = array_find(check->state->runtimes, name, "rusticl");
+    if (release_has(check, RELEASE_OLD_MESA)) {
+        cure_with_old_mesa(check);
+        return;
+    }
+    if (has_rusticl && text_contains(daemon_variable(check, "RUSTICL_ENABLE"), driver)) {
+        say(check, "Mesa's Rusticl is installed and enabled for it, but does not offer it.");
+        advise(check, "Update Mesa, or install its maker's own driver.");
+        return;
+    }
+    if (has_rusticl)
         say(check, "Mesa's Rusticl is installed, but shows only GPUs that are enabled.");
     else
         advise_install(check, MESA_OPENCL);
@@ -132,8 +180,7 @@ static void cure_by_installing(struct check *check)
         advise_install(check, NVIDIA_OPENCL);
     } else if (!is_nvidia && vendor_device_file(check->gpu)) {
         advise(check, "Install the OpenCL library that the board's maker offers for this kernel.");
-    } else if (text_equal(check->gpu->vendor_id, VENDOR_INTEL) && !is_early_intel(check->gpu) &&
-               !own) {
+    } else if (intel_package_fits(check) && !own) {
         advise_install(check, INTEL_OPENCL);
     } else if (rusticl_driver(check->gpu) && !is_early_intel(check->gpu)) {
         cure_with_mesa(check);

@@ -1,37 +1,42 @@
 /* The packages that give a driver or a library, on each distribution. */
-#include "client/doctor/check.h"
+#include "client/doctor/packages.h"
 
-#include <string.h>
+#include "client/terminal/quote.h"
 
-static const struct distribution {
-    const char *id, *installer, *reinstaller, *nvidia_source;
-    const char *first_chip, *first_too_new; /* what its usual NVIDIA packages can drive */
+static const struct {
+    const char *id, *installer, *reinstaller;
 } distributions[] = {
-    {"ubuntu", "apt install", "apt reinstall", "the restricted component", FIRST_MAXWELL, NULL},
-    {"debian", "apt install", "apt reinstall", "the non-free component", FIRST_MAXWELL,
-     FIRST_BLACKWELL},
-    {"fedora", "dnf install", "dnf reinstall", "RPM Fusion's nonfree repository", FIRST_TURING,
-     NULL},
-    {"arch", "pacman -S", "pacman -S", "the extra repository", FIRST_TURING, NULL},
+    [UBUNTU] = {"ubuntu", "apt install", "apt reinstall"},
+    [DEBIAN] = {"debian", "apt install", "apt reinstall"},
+    [FEDORA] = {"fedora", "dnf install", "dnf reinstall"},
+    [ARCH] = {"arch", "pacman -S", "pacman -S"},
+};
+
+#define OLD_INTEL (RELEASE_OLD_INTEL_OPENCL | RELEASE_OLDER_INTEL_OPENCL)
+
+static const struct {
+    const char *number, *code_name;
+    enum distribution distribution;
+    unsigned traits;
+} releases[] = {
+    {"11", "bullseye", DEBIAN, RELEASE_OLD_MESA | OLD_INTEL | RELEASE_OLD_NVIDIA},
+    {"12", "bookworm", DEBIAN, RELEASE_OLD_MESA | OLD_INTEL},
+    {"13", "trixie", DEBIAN, RELEASE_NO_INTEL_OPENCL},
+    {"20.04", "focal", UBUNTU, RELEASE_OLD_MESA | OLD_INTEL},
+    {"22.04", "jammy", UBUNTU, RELEASE_OLD_MESA | OLD_INTEL},
+    {"24.04", "noble", UBUNTU, RELEASE_OLD_INTEL_OPENCL},
 };
 
 #define MESA "mesa-vulkan-drivers"
 
-/* Packages are in the order of `distributions`. A %s at the end is the branch of NVIDIA's driver.
- */
+/* Packages are in the order of `distributions`. NVIDIA's depend on the driver that is installed. */
 static const struct {
     const char *name, *packages[COUNT(distributions)];
 } catalog[] = {
-    [NVIDIA_DRIVER] = {"NVIDIA's driver",
-                       {"ubuntu-drivers-common && sudo ubuntu-drivers install",
-                        "linux-headers-generic nvidia-driver libcuda1",
-                        "akmod-nvidia xorg-x11-drv-nvidia-cuda", "nvidia-open nvidia-utils"}},
-    [CUDA_LIBRARY] = {"NVIDIA's CUDA driver library",
-                      {"libnvidia-compute-%s", "libcuda1", "xorg-x11-drv-nvidia-cuda",
-                       "nvidia-utils"}},
-    [NVIDIA_OPENCL] = {"NVIDIA's OpenCL driver",
-                       {"libnvidia-compute-%s", "nvidia-opencl-icd", "xorg-x11-drv-nvidia-cuda",
-                        "opencl-nvidia"}},
+    [NVIDIA_DRIVER] = {.name = "NVIDIA's driver"},
+    [CUDA_LIBRARY] = {.name = "NVIDIA's CUDA driver library"},
+    [NVIDIA_OPENCL] = {.name = "NVIDIA's OpenCL driver"},
+    [NVIDIA_VULKAN] = {.name = "NVIDIA's Vulkan driver"},
     [INTEL_OPENCL] = {"Intel's compute runtime",
                       {"intel-opencl-icd", "intel-opencl-icd", "intel-compute-runtime",
                        "intel-compute-runtime"}},
@@ -39,12 +44,9 @@ static const struct {
                      {"mesa-opencl-icd", "mesa-opencl-icd", "mesa-libOpenCL", "opencl-mesa"}},
     [CPU_OPENCL] = {"PoCL, which runs on the CPU",
                     {"pocl-opencl-icd", "pocl-opencl-icd", "pocl", "pocl"}},
-    [NVIDIA_VULKAN] = {"NVIDIA's Vulkan driver",
-                       {"libnvidia-gl-%s", "nvidia-vulkan-icd", "xorg-x11-drv-nvidia-libs",
-                        "nvidia-utils"}},
     [INTEL_VULKAN] = {"Mesa's Vulkan driver", {MESA, MESA, MESA, "vulkan-intel"}},
     [RADEON_VULKAN] = {"Mesa's Vulkan driver", {MESA, MESA, MESA, "vulkan-radeon"}},
-    [NOUVEAU_VULKAN] = {"Mesa's Vulkan driver, from Mesa 24.1 or later",
+    [NOUVEAU_VULKAN] = {"Mesa's Vulkan driver, 24.1 or later",
                         {MESA, MESA, MESA, "vulkan-nouveau"}},
     [MESA_VULKAN] = {"Mesa's Vulkan driver", {MESA, MESA, MESA, "vulkan-driver"}},
     [VULKAN_LOADER_LIBRARY] = {"the Vulkan loader",
@@ -54,53 +56,32 @@ static const struct {
 };
 
 /* The list goes from the system's own name to its ancestors', so Mint is Ubuntu before Debian. */
-static const struct distribution *find_distribution(const struct check *check)
+static enum distribution find_distribution(const struct check *check)
 {
     /* These name Fedora as their ancestor, but lack its packages. */
     static const char *const others[] = {"rhel", "centos", "amzn", "ol"};
     array_each (id, check->inspection->distribution) {
         if (check->inspection->immutable || text_index(*id, others, COUNT(others)) >= 0)
-            return NULL;
-        for (size_t i = 0; i < COUNT(distributions); i++)
-            if (text_equal(*id, distributions[i].id))
-                return &distributions[i];
+            break;
+        for (enum distribution each = UBUNTU; each < OTHER_DISTRIBUTION; each++)
+            if (text_equal(*id, distributions[each].id))
+                return each;
     }
-    return NULL;
+    return OTHER_DISTRIBUTION;
 }
 
-/* The usual packages would replace a driver that works with one that lacks this chip. */
-static const char *unusual_source(const struct distribution *distribution, const char *chip)
+bool release_has(const struct check *check, enum release_trait trait)
 {
-    if (chip && strcmp(chip, FIRST_MAXWELL) < 0)
-        return "the legacy branch (470, 390 or 340) that has this chip, if your system still "
-               "offers it";
-    if (!chip || !distribution)
-        return NULL;
-    if (strcmp(chip, distribution->first_chip) < 0)
-        return "the 580xx packages, since later branches have dropped this chip";
-    if (distribution->first_too_new && strcmp(chip, distribution->first_too_new) >= 0)
-        return "NVIDIA's own repository, since this chip needs its open module, 570 or later";
-    return NULL;
+    const char *release = check->inspection->release;
+    for (size_t i = 0; i < COUNT(releases); i++)
+        if (releases[i].distribution == find_distribution(check) &&
+            (text_equal(release, releases[i].number) || text_equal(release, releases[i].code_name)))
+            return releases[i].traits & trait;
+    return false;
 }
 
-/* NULL if they are not known. */
-static const char *find_packages(const struct check *check, enum software software)
-{
-    const struct distribution *distribution = find_distribution(check);
-    if (!distribution)
-        return NULL;
-    const char *packages = catalog[software].packages[distribution - distributions];
-    const char *slot = strstr(packages, "%s");
-    const char *version = or_unknown(check->inspection->nvidia_loaded);
-    int branch_length = (int)strspn(version, "0123456789");
-    if (!slot || !branch_length)
-        return slot ? NULL : packages;
-    return arena_printf(check->arena, "%.*s%.*s", (int)(slot - packages), packages, branch_length,
-                        version);
-}
-
-/* NULL where NVIDIA's software comes from the distribution. Elsewhere its packages would break it.
- */
+/* NULL where NVIDIA's software comes from the distribution, whose packages would break it
+ * elsewhere. */
 static const char *nvidia_supplier(const struct check *check, enum software software)
 {
     if (software > NVIDIA_OPENCL)
@@ -116,11 +97,57 @@ static const char *nvidia_supplier(const struct check *check, enum software soft
                                             : NULL;
 }
 
+static struct offer find_offer(const struct check *check, enum software software)
+{
+    enum distribution distribution = find_distribution(check);
+    struct offer offer = {0};
+    if (nvidia_supplier(check, software))
+        return offer;
+    if (software == NVIDIA_DRIVER)
+        return offer_nvidia_driver(check, distribution);
+    if (software <= NVIDIA_OPENCL)
+        return offer_nvidia_library(check, distribution, software);
+    if (software == NOUVEAU_VULKAN && release_has(check, RELEASE_OLD_MESA))
+        offer.source = "backports or a later release, since this one's Mesa is too old";
+    else if (distribution != OTHER_DISTRIBUTION)
+        *array_add(check->arena, &offer.packages) = catalog[software].packages[distribution];
+    return offer;
+}
+
+/* As words for a shell. */
+static const char *join(struct arena *arena, struct texts packages)
+{
+    const char *text = NULL;
+    array_each (package, packages) {
+        const char *word = arena_adopt(arena, shell_quote(*package));
+        text = text ? arena_printf(arena, "%s %s", text, word) : word;
+    }
+    return text;
+}
+
+static void add_package_step(struct check *check, struct offer offer)
+{
+    enum distribution distribution = find_distribution(check);
+    const char *verb = offer.is_installed ? distributions[distribution].reinstaller
+                                          : distributions[distribution].installer;
+    add_command(check, arena_printf(check->arena, "%s%s %s", check->caller->is_root ? "" : "sudo ",
+                                    verb, join(check->arena, offer.packages)));
+}
+
 const char *package_name(const struct check *check, enum software software)
 {
-    const char *packages = nvidia_supplier(check, software) ? NULL : find_packages(check, software);
+    const char *packages = join(check->arena, find_offer(check, software).packages);
     const char *name = catalog[software].name;
     return packages ? arena_printf(check->arena, "%s (%s)", name, packages) : name;
+}
+
+/* Installing NVIDIA's driver replaces nouveau, and any other copy of its own. */
+static bool may_replace_driver(const struct check *check)
+{
+    array_each (gpu, check->state->gpus)
+        if (driver_is(gpu->driver, "nouveau") || driver_is(gpu->driver, "nvidia"))
+            return true;
+    return check->inspection->modinfo_failed;
 }
 
 void advise_install(struct check *check, enum software software)
@@ -129,28 +156,28 @@ void advise_install(struct check *check, enum software software)
         advise(check, "%s %s.", catalog[software].name, nvidia_supplier(check, software));
         return;
     }
-    const struct distribution *distribution = find_distribution(check);
-    bool from_nvidia = software <= NVIDIA_OPENCL;
-    const char *unusual = from_nvidia ? unusual_source(distribution, check->gpu->device_id) : NULL;
-    if (unusual || (distribution && from_nvidia))
-        advise(check, "Install %s, from %s.", catalog[software].name,
-               unusual ? unusual : distribution->nvidia_source);
-    else
-        advise(check, "Install %s.", catalog[software].name);
+    struct offer offer = find_offer(check, software);
+    bool in_words = software == NVIDIA_DRIVER && may_replace_driver(check);
+    bool by_tool = software == NVIDIA_DRIVER && find_distribution(check) == UBUNTU;
+    const char *name = !in_words                         ? catalog[software].name
+                       : by_tool && offer.packages.count ? "NVIDIA's driver with ubuntu-drivers"
+                                                         : package_name(check, software);
+    advise(check, "%s %s%s%s.", offer.is_installed ? "Reinstall" : "Install", name,
+           offer.source ? ", from " : "", offer.source ? offer.source : "");
     if (check->inspection->immutable)
         advise(check, "This system is immutable: add that to its image or its configuration.");
-    const char *packages = find_packages(check, software);
-    if (distribution && packages && !unusual)
-        add_step(check,
-                 arena_printf(check->arena, "sudo %s %s", distribution->installer, packages));
+    if (!offer.packages.count || in_words)
+        return;
+    add_package_step(check, offer);
+    if (by_tool)
+        add_step(check, "sudo ubuntu-drivers install");
 }
 
 bool add_reinstall_step(struct check *check, enum software software)
 {
-    const struct distribution *distribution = find_distribution(check);
-    const char *packages = nvidia_supplier(check, software) ? NULL : find_packages(check, software);
-    if (!distribution || !packages)
-        return false;
-    add_step(check, arena_printf(check->arena, "sudo %s %s", distribution->reinstaller, packages));
-    return true;
+    struct offer offer = find_offer(check, software);
+    offer.is_installed = true;
+    if (offer.packages.count)
+        add_package_step(check, offer);
+    return offer.packages.count > 0;
 }

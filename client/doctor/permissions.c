@@ -1,4 +1,4 @@
-/* Rules about device files that the daemon's user may not open. */
+/* Rules about device files that the daemon's user or the caller may not open. */
 #include "client/doctor/rules.h"
 
 bool has_rocm(const struct state *state)
@@ -29,19 +29,57 @@ static bool is_denied(struct denied_nodes nodes, const struct gpu *gpu)
     return false;
 }
 
-static void describe(struct check *check, struct denied_nodes nodes)
+static void advise_joining(struct check *check, struct texts groups, bool for_daemon)
+{
+    array_each (group, groups)
+        if (!texts_contain(check->caller->joined_groups, *group))
+            add_step(check, "sudo usermod -aG %s \"$(id -un)\"", *group);
+    if (check->finding.command)
+        advise(check, "Join the group that owns them, then log in again.");
+    else
+        advise(check, "You have joined their group, but this session began before that. Log out "
+                      "of every session, and in again.");
+    if (for_daemon)
+        add_restart_step(check);
+}
+
+static void cure_daemon_alone(struct check *check)
+{
+    say(check, "You may.");
+    if (check->caller->is_root) {
+        advise(check, "Give the daemon's user access to them, and restart it.");
+    } else if (check->evidence->under_systemd) {
+        advise(check, "Your systemd keeps the groups that it started with. Log out of every "
+                      "session, or reboot.");
+    } else {
+        advise(check, "Stop the daemon; the next command starts it with your groups.");
+        add_restart_step(check);
+    }
+}
+
+static void describe(struct check *check, struct denied_nodes nodes, bool for_daemon)
 {
     struct texts groups = {0};
-    say(check, "The daemon's user may not open");
+    bool by_cgroup = false, group_helps = true;
+    bool caller_may = for_daemon && check->caller->denied_nodes.known;
+    say(check,
+        for_daemon ? "The daemon's user may not open" : "The daemon may, but you may not open");
     array_each (node, nodes) {
         say(check, "%s (group %s)%s", or_unknown(node->path), or_unknown(node->group),
             node + 1 < nodes.items + nodes.count ? "," : ".");
-        if (node->group && !text_equal(node->group, "root") && !texts_contain(groups, node->group))
+        by_cgroup |= node->by_cgroup;
+        group_helps &= node->group && !text_equal(node->group, "root") && !node->group_excluded;
+        caller_may &= !array_find(check->caller->denied_nodes, path, node->path);
+        if (node->group && !texts_contain(groups, node->group))
             *array_add(check->arena, &groups) = node->group;
     }
-    if (check->evidence->status.system) {
+    if (by_cgroup) {
+        say(check, "A control group refuses that, whatever the owner and the mode.");
+        advise(check, "Ask for the GPU when starting the job or the container. A service needs "
+                      "DeviceAllow= in its unit.");
+    } else if (for_daemon && check->evidence->status.system) {
         advise(check, "Give the system daemon's user access to them, and restart it.");
-    } else if (check->inspection->container) {
+    } else if (check->inspection->container && !nodes.items->group_excluded) {
         advise(check, "Start this container with the GPU and with the files' group, as with docker "
                       "run --group-add and the group's number on the host.");
     } else if (check->gpu->withheld) {
@@ -49,14 +87,17 @@ static void describe(struct check *check, struct denied_nodes nodes)
                    "this one.");
         advise(check, "If you need it, ask for it when starting the job. Outside a job, give its "
                       "device file the same owner and mode as the others have.");
-    } else if (!groups.count) {
-        advise(check, "No group gives access. In a container or a batch job, ask for the GPU "
-                      "when starting it; elsewhere, correct the files' udev rule.");
+    } else if (caller_may) {
+        cure_daemon_alone(check);
+    } else if (!group_helps) {
+        advise(check,
+               "Their owner and mode let no group in. In a container or a batch job, ask "
+               "for the GPU when starting it; elsewhere, correct %s.",
+               text_starts_with(nodes.items->path, NVIDIA_FILE_PREFIX)
+                   ? "NVreg_DeviceFileMode and NVreg_DeviceFileGID in /etc/modprobe.d"
+                   : "the files' udev rule");
     } else {
-        advise(check, "Join the group that owns them, then log in again.");
-        array_each (group, groups)
-            add_step(check, "sudo usermod -aG %s \"$(id -un)\"", *group);
-        add_restart_step(check);
+        advise_joining(check, groups, for_daemon);
     }
 }
 
@@ -68,7 +109,7 @@ void device_denied(struct check *check)
             *array_add(check->arena, &nodes) = *node;
     if (!is_denied(nodes, check->gpu))
         return;
-    describe(check, nodes);
+    describe(check, nodes, true);
     /* A batch job is denied the GPUs of other jobs by design. */
     array_each (other, check->state->gpus)
         if (other->vendor_id && text_equal(other->vendor_id, check->gpu->vendor_id) &&
@@ -83,20 +124,20 @@ void rocm_denied(struct check *check)
     struct denied_nodes nodes = {.items = node, .count = node ? 1 : 0};
     if (!is_denied(nodes, check->gpu))
         return;
-    describe(check, nodes);
+    describe(check, nodes, true);
     say(check, "Only ROCm needs that.");
 }
 
 /* The daemon may be the system's, or may have been started in another session. */
 void caller_denied(struct check *check)
 {
-    struct texts files = check->gpu->device_files;
-    array_each (file, files)
-        if (!texts_contain(check->caller->denied_files, *file))
+    struct denied_nodes nodes = {0};
+    array_each (file, check->gpu->device_files) {
+        const struct denied_node *node = array_find(check->caller->denied_nodes, path, *file);
+        if (!node)
             return;
-    if (!files.count)
-        return;
-    say(check, "The daemon may open %s, but you may not.", files.items[0]);
-    advise(check, "Join the group that owns it, usually render or video, then log in again.");
-    add_step(check, "ls -l %s", files.items[0]);
+        *array_add(check->arena, &nodes) = *node;
+    }
+    if (nodes.count)
+        describe(check, nodes, false);
 }

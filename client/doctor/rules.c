@@ -44,6 +44,7 @@ static const struct rule {
     unsigned explains;
     rule_check *check;
 } rules[] = {
+    {"reboot-black-screen", SEVERITY_WARNING, MACHINE, 0, 0, mux_loses_card},
     {"scans-late", SEVERITY_ERROR, MACHINE, 0, 0, scans_late},
     {"gpu-lost", SEVERITY_ERROR, GPU, ALL, ALL, gpu_fault},
     {"gpu-wake-failed", SEVERITY_ERROR, GPU, ALL, ALL, gpu_fault},
@@ -68,6 +69,7 @@ static const struct rule {
     {"device-file-missing", SEVERITY_ERROR, GPU, COMPUTE, COMPUTE, kfd_missing},
     {"device-file-missing", SEVERITY_NOTE, GPU, COMPUTE, 0, kfd_left_out},
     {"no-permission", SEVERITY_NOTE, GPU, COMPUTE, 0, rocm_denied},
+    {"mig-no-partition", SEVERITY_ERROR, CUDA_GPU, APIS, APIS, mig_has_no_partition},
     {"cuda-library-missing", SEVERITY_ERROR, CUDA_GPU, CUDA, COMPUTE, cuda_library_missing},
     {"cuda-stub", SEVERITY_ERROR, CUDA_GPU, CUDA, CUDA, cuda_stub},
     {"cuda-version-mismatch", SEVERITY_ERROR, CUDA_GPU, CUDA, APIS, cuda_version_mismatch},
@@ -97,6 +99,7 @@ static const struct rule {
     {"vulkan-hidden", SEVERITY_WARNING, GPU, VULKAN, VULKAN, vulkan_gpu_hidden},
     {"vulkan-software-only", SEVERITY_WARNING, GPU, VULKAN, VULKAN, vulkan_software_only},
     {"vulkan-gpu-missing", SEVERITY_WARNING, GPU, VULKAN, VULKAN, vulkan_gpu_missing},
+    {"flatpak-driver-missing", SEVERITY_WARNING, GPU, APIS, 0, flatpak_driver_missing},
     {"never-sleeps", SEVERITY_WARNING, GPU, SLEEP, SLEEP, never_sleeps},
     {"reboot-pending", SEVERITY_NOTE, MACHINE, 0, 0, mux_pending},
     {"holders-not-watched", SEVERITY_WARNING, MACHINE, 0, 0, holders_not_watched},
@@ -140,6 +143,8 @@ static void apply(struct diagnosis *diagnosis, const struct rule *rule, struct c
     rule->check(&check);
     if (!check.finding.problem)
         return;
+    if (text_contains(check.finding.command, "sudo ") && !check.caller->has_program("sudo"))
+        advise(&check, "There is no sudo here: run the steps that have it as root.");
     array_each (id, check.finding.gpus)
         diagnosis->explained[state_gpu(check.state, *id) - check.state->gpus.items] |=
             rule->explains;

@@ -7,8 +7,14 @@
 typedef void rule_check(struct check *check);
 
 /* system.c */
-rule_check no_driver, nouveau_has_no_cuda, update_pending, mux_pending, history_not_stored,
-    holders_not_watched, scans_late;
+rule_check mux_loses_card, mux_pending, history_not_stored, holders_not_watched, scans_late;
+
+/* kernel_driver.c */
+rule_check no_driver, nouveau_has_no_cuda, update_pending;
+bool cure_unsigned_module(struct check *check); /* false unless NVIDIA's will be refused for that */
+
+/* flatpak.c */
+rule_check flatpak_driver_missing;
 
 /* health.c */
 rule_check gpu_fault, sampler_failing;
@@ -30,6 +36,7 @@ bool cure_missing_nvidia_file(struct check *check); /* false if none is missing 
 
 /* nvidia_module.c */
 rule_check nvidia_module_unfit;
+bool cure_unfit_module(struct check *check); /* false unless it is unfit for the GPU */
 
 /* wsl.c */
 rule_check wsl_file_missing, wsl_wrong_library, wsl_library_missing, wsl_cuda_failed;
@@ -52,7 +59,8 @@ void cure_jetson(struct check *check);
 bool cure_wrong_copy(struct check *check, const char *module); /* false if there is no such cure */
 
 /* cuda.c, and the results of cuInit that it knows */
-rule_check cuda_version_mismatch, cuda_failed, cuda_implausible, cuda_gpu_missing;
+rule_check mig_has_no_partition, cuda_version_mismatch, cuda_failed, cuda_implausible,
+    cuda_gpu_missing;
 enum {
     CUDA_STUB = 34,
     CUDA_SYSTEM_CALL = 304,

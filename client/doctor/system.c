@@ -1,100 +1,31 @@
-/* Rules about kernel drivers, pending reboots and the stored history. */
+/* Rules about the display mux, and about the daemon itself. */
 #include "client/doctor/rules.h"
 
-static void install_nvidia_driver(struct check *check)
+static bool would_lose_card(const struct inspection *inspection)
 {
-    advise_install(check, NVIDIA_DRIVER);
-    advise(check, "Then reboot.");
+    return inspection->discrete_mux && (inspection->card_disabled || inspection->removal_rule);
 }
 
-static void cure_unbound_nvidia(struct check *check)
+void mux_loses_card(struct check *check)
 {
-    const char *loaded = check->inspection->nvidia_loaded;
-    const char *installed = check->inspection->nvidia_installed;
-    if (loaded) {
-        say(check, "NVIDIA's module %s is loaded, but is not bound to it.", loaded);
-        advise(check, "The kernel's log says why; often the chip needs another driver branch.");
-        if (can_change_host(check))
-            add_step(check, "sudo dmesg | grep NVRM");
-    } else if (installed) {
-        say(check, "NVIDIA's module %s is installed, but not loaded.", installed);
-        advise(check, "Load it. Under Secure Boot it has to be signed with an enrolled key.");
-        if (can_change_host(check))
-            add_step(check, "sudo modprobe nvidia");
-    } else {
-        if (check->inspection->modinfo_failed && !check->inspection->container)
-            say(check, "Whether NVIDIA's module is installed is unknown: modinfo gave no answer.");
-        else if (check->inspection->os != OS_UNKNOWN && !check->inspection->container)
-            say(check, "No NVIDIA module was found for the running kernel.");
-        install_nvidia_driver(check);
-    }
-}
-
-void no_driver(struct check *check)
-{
-    /* Under WSL2 and in some containers a GPU works though no driver can be seen. */
-    const struct device *cuda = gpu_cuda(check->gpu);
-    bool is_emulator = cuda && cuda->implausible.count;
-    if (check->gpu->driver || ((check->gpu->usable || is_offered(check->gpu)) && !is_emulator))
+    const struct inspection *inspection = check->inspection;
+    if (!would_lose_card(inspection))
         return;
-    /* A Mac, and some laptops' power managers, drop the driver of a GPU that they put to sleep. */
-    if (check->gpu->state == STATE_ASLEEP)
-        check->finding.severity = SEVERITY_WARNING;
-
-    say(check, "No kernel driver is bound to it, so no program can use it.");
-    if (is_macos(check) && array_find(check->state->gpus, vendor_id, VENDOR_APPLE)) {
-        check->finding.severity = SEVERITY_NOTE;
-        advise(check, "Nothing will change that: on Apple silicon, macOS has no driver for a "
-                      "graphics card. Only a program that brings its own can use one.");
-    } else if (is_macos(check)) {
-        advise(check, "Install a version of macOS that supports it, and start without Safe Mode.");
-    } else if (is_soc(check->gpu)) {
-        advise(check, "Boot a kernel that has its driver, the board maker's or a recent mainline "
-                      "one, and load it. The log may show missing firmware or a deferred probe.");
-        if (can_change_host(check))
-            add_step(check, "sudo dmesg | grep -iE 'gpu|v3d|firmware|deferred'");
-    } else if (text_equal(check->gpu->vendor_id, VENDOR_NVIDIA)) {
-        cure_unbound_nvidia(check);
-    } else {
-        advise(check, "Its driver comes with the kernel. Look in the log for missing firmware "
-                      "or nomodeset; a new chip may need a newer kernel.");
-        if (can_change_host(check))
-            add_step(check, "sudo dmesg | grep -iE 'drm|firmware|nomodeset'");
-    }
-}
-
-void nouveau_has_no_cuda(struct check *check)
-{
-    if (!driver_is(check->gpu->driver, "nouveau"))
-        return;
-    say(check, "Its kernel driver is nouveau, which supports graphics but not CUDA.");
-    const char *installed = check->inspection->nvidia_installed;
-    if (!installed) {
-        install_nvidia_driver(check);
-        return;
-    }
-    say(check, "NVIDIA's module %s is installed, but nouveau was loaded first.", installed);
-    advise(check, "Keep nouveau from loading, rebuild the initramfs, and reboot.");
-    if (can_change_host(check) && !check->inspection->immutable)
-        add_write_step(check, "/etc/modprobe.d/no-nouveau.conf", "blacklist nouveau");
-}
-
-void update_pending(struct check *check)
-{
-    const char *loaded = check->inspection->nvidia_loaded;
-    const char *installed = check->inspection->nvidia_installed;
-    if (!check->gpu->driver || !loaded || !installed || text_equal(loaded, installed))
-        return;
-    say(check,
-        "A driver update is waiting for a reboot: NVIDIA's module is %s in memory and %s on disk.",
-        loaded, installed);
-    advise(check, "Reboot. Until then, programs that load the new libraries may fail.");
+    say(check, "A reboot would give a black screen. The display mux is set to the discrete GPU,");
+    if (inspection->card_disabled)
+        say(check, "but ASUS's dgpu_disable is 1, which switches that GPU off.");
+    else
+        say(check, "but the udev rule %s takes that GPU off the bus.", inspection->removal_rule);
+    advise(check, "Before you reboot or shut down, set the mux back to hybrid. To use the discrete "
+                  "mode, first choose the hybrid mode in your GPU switcher.");
+    if (can_change_host(check))
+        add_write_step(check, inspection->discrete_mux, "1");
 }
 
 void mux_pending(struct check *check)
 {
     const char *mode = KEYWORD(mode, check->state->pending_mode);
-    if (!mode)
+    if (!mode || would_lose_card(check->inspection))
         return;
     say(check, "The display mux is set to %s, but the machine still runs in %s mode.", mode,
         or_unknown(KEYWORD(mode, check->state->mode)));
@@ -139,6 +70,7 @@ void scans_late(struct check *check)
     advise(check, "The daemon recovers by itself once that ends.");
     if (!is_macos(check)) {
         advise(check, "If a driver hangs, the kernel's log usually says so.");
-        add_step(check, "sudo dmesg | tail -n 50");
+        if (!check->inspection->container)
+            add_step(check, "sudo dmesg | tail -n 50");
     }
 }

@@ -82,6 +82,7 @@ static bool is_missed(const struct check *check)
     const struct gpu *gpu = check->gpu;
     return gpu->supports[API_VULKAN] == NO && gpu->usable && gpu->driver &&
            check->inspection->os == OS_LINUX && check->state->mode != MODE_HEADLESS &&
+           check->state->machine != MACHINE_SERVER &&
            !find_device(check->state, DEVICE_GPU, gpu->vendor_id);
 }
 

@@ -36,6 +36,7 @@ linux_sources = \
 	daemon/linux/holders/wake_trace.c daemon/linux/holders/wake_trace.h \
 	daemon/linux/inspect/inspect.c \
 	daemon/linux/inspect/inspect_kernel.c \
+	daemon/linux/inspect/inspect_nvidia.c \
 	daemon/linux/inspect/inspect_system.c daemon/linux/inspect/inspect_system.h \
 	daemon/linux/names/model_family.c \
 	daemon/linux/names/model_name.c daemon/linux/names/model_name.h \

@@ -137,19 +137,20 @@ const char *parse_product_name(char *name)
     return text_trim(opening + 1);
 }
 
-static void append_words(struct arena *arena, struct texts *words, const char *line)
+struct texts parse_words(struct arena *arena, const char *line)
 {
+    struct texts words = {.known = true};
     while (line && *(line += strspn(line, " \t\r\"'")) && *line != '\n') {
         size_t length = strcspn(line, " \t\r\"'\n");
-        *array_add(arena, words) = arena_adopt(arena, xstrndup(line, length));
+        *array_add(arena, &words) = arena_adopt(arena, xstrndup(line, length));
         line += length;
     }
+    return words;
 }
 
 struct texts parse_distribution(struct arena *arena, const char *os_release)
 {
-    struct texts words = {.known = true};
-    append_words(arena, &words, parse_field(os_release, "ID="));
-    append_words(arena, &words, parse_field(os_release, "ID_LIKE="));
+    struct texts words = parse_words(arena, parse_field(os_release, "ID="));
+    array_extend(arena, &words, parse_words(arena, parse_field(os_release, "ID_LIKE=")));
     return words;
 }

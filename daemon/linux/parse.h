@@ -37,5 +37,8 @@ const char *parse_loader_cache(const char *cache, size_t length, const char *nam
 /* Cuts "AD107M [GeForce RTX 4060]" down to the name in brackets, in place. */
 const char *parse_product_name(char *name);
 
+/* The words of the first line, without any quotes. */
+struct texts parse_words(struct arena *arena, const char *line);
+
 /* The words of os-release's ID, then those of ID_LIKE. */
 struct texts parse_distribution(struct arena *arena, const char *os_release);

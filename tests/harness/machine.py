@@ -37,7 +37,7 @@ class Machine:
         self.start_process("init", uid=0, pid=1)
         self.set_pid_namespace(FIRST_PID_NAMESPACE)
         self.set_installed_module(None)
-        self.write("/proc/sys/kernel/osrelease", "6.1.0")
+        self.write("/proc/sys/kernel/osrelease", "6.1.0-18-amd64")
         self.write("/proc/1/cgroup", "0::/init.scope")
 
     def path(self, name):
@@ -124,8 +124,11 @@ class Machine:
 
     def set_installed_module(self, version):
         """The version that modinfo finds in NVIDIA's kernel module on disk."""
-        self.write("/bin/modinfo", f"#!/bin/sh\n{f'echo {version}' if version else 'exit 1'}")
-        self.path("/bin/modinfo").chmod(0o755)
+        self.install_program("modinfo", f"echo {version}" if version else "exit 1")
+
+    def install_program(self, name, script=""):
+        self.write(f"/bin/{name}", f"#!/bin/sh\n{script}")
+        self.path(f"/bin/{name}").chmod(0o755)
 
     def set_pid_namespace(self, inode):
         """Any but the first is a container's."""

@@ -149,6 +149,7 @@ const struct inspection *platform_inspect(struct arena *arena, const struct scan
             *array_add(scratch, &found.opencl_from_environment) = runtime->scanned.name;
     inspect_system(scratch, scan, &found);
     inspect_kernel(scratch, scan, &found);
+    inspect_nvidia(scratch, scan, &found);
 
     const struct inspection *result = COPY(arena, inspection, &found);
     discovery_clear(&discovery);

@@ -6,7 +6,6 @@
 #include "daemon/linux/parse.h"
 #include "protocol/limits.h"
 
-#include <grp.h>
 #include <stdlib.h>
 
 /* How the names of GPUs' files under /dev begin. */
@@ -23,23 +22,19 @@ static const char *const container_groups[] = {"/docker", "kubepods", "/lxc", "l
 static const char *const fixed_images[] = {"nixos",   "guix",      "steamos", "ubuntu-core",
                                            "vanilla", "chimeraos", "endless", "opensuse-microos"};
 
-static struct texts read_distribution(struct arena *arena)
+/* A derived system has releases of its own, and may name the one that it is built on. */
+static void read_os_release(struct arena *arena, struct inspection *found)
 {
-    char *text = file_load("/etc/os-release", 16 * KIB, NULL);
+    static const char *const keys[] = {
+        "UBUNTU_CODENAME=", "DEBIAN_CODENAME=", "VERSION_CODENAME=", "VERSION_ID="};
+    char *text = arena_adopt(arena, file_load("/etc/os-release", 16 * KIB, NULL));
     if (!text)
-        text = file_load("/usr/lib/os-release", 16 * KIB, NULL);
-    return parse_distribution(arena, arena_adopt(arena, text));
-}
-
-static const char *read_group(struct arena *arena, const char *path)
-{
-    struct stat status;
-    struct group entry;
-    struct group *found = NULL;
-    char strings[64 * KIB];
-    if (file_status(path, &status))
-        getgrgid_r(status.st_gid, &entry, strings, sizeof strings, &found);
-    return found ? arena_text(arena, found->gr_name) : NULL;
+        text = arena_adopt(arena, file_load("/usr/lib/os-release", 16 * KIB, NULL));
+    found->distribution = parse_distribution(arena, text);
+    for (size_t i = 0; i < COUNT(keys) && !found->release; i++) {
+        struct texts words = parse_words(arena, parse_field(text, keys[i]));
+        found->release = words.count ? words.items[0] : NULL;
+    }
 }
 
 static bool is_gpu_file(const char *node)
@@ -68,11 +63,12 @@ static void add_nodes(struct arena *arena, struct inspection *found,
             continue;
         const char *path = arena_printf(arena, "%s/%s", folder, *node);
         *array_add(arena, &found->device_files) = path;
-        if (!is_needed_for_compute(*node) || !file_is_denied(folder, *node))
+        struct denied_node denied;
+        if (!is_needed_for_compute(*node) || !denied_node_read(arena, path, &denied))
             continue;
         const struct scanned_gpu *gpu = node_owner(owners, *node);
-        *array_add(arena, &found->denied_nodes) =
-            (struct denied_node){path, read_group(arena, path), gpu ? gpu->id : NULL};
+        denied.gpu = gpu ? gpu->id : NULL;
+        *array_add(arena, &found->denied_nodes) = denied;
     }
 }
 
@@ -127,7 +123,7 @@ void inspect_system(struct arena *arena, const struct scan *scan, struct inspect
     add_nodes(arena, found, &owners, "/dev");
     add_nodes(arena, found, &owners, "/dev/dri");
     add_nodes(arena, found, &owners, "/dev/nvgpu/igpu0");
-    found->distribution = read_distribution(arena);
+    read_os_release(arena, found);
     found->wsl = is_wsl(scan);
     found->container = is_container(arena, scan, found);
     found->immutable = is_immutable(found->distribution);

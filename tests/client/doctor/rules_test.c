@@ -16,11 +16,17 @@
 static struct arena arena;
 static struct evidence evidence;
 static struct runtime *cuda;
+static const char *missing_program;
 static const char *variable_name, *variable_value; /* the whole of the caller's environment */
 
 static char *variable(const char *name)
 {
     return text_equal(name, variable_name) ? arena_text(&arena, variable_value) : NULL;
+}
+
+static bool has_program(const char *name)
+{
+    return !text_equal(name, missing_program);
 }
 
 static void set_variable(const char *name, const char *value)
@@ -34,9 +40,10 @@ static int set_up(void **unused)
 {
     (void)unused;
     set_variable(NULL, NULL);
+    missing_program = NULL;
     evidence = (struct evidence){
-        .inspection.os = OS_LINUX,
-        .caller = {variable, text_equal, .icd_folder = "/etc/OpenCL/vendors"},
+        .inspection = {OS_LINUX, .kernel = "6.1.0-18-amd64"},
+        .caller = {variable, text_equal, has_program, .icd_folder = "/etc/OpenCL/vendors"},
     };
     *array_add(&arena, &evidence.inspection.distribution) = "debian";
     cuda = array_add(&arena, &evidence.state.runtimes);
@@ -82,6 +89,21 @@ static struct gpu *add_h100_without_driver(void)
     return gpu;
 }
 
+static void install_driver(void)
+{
+    evidence.inspection.nvidia_loaded = "580.65";
+    *array_add(&arena, &evidence.inspection.nvidia_packages) =
+        (struct package){"nvidia-alternative", "580.65-1"};
+}
+
+static void deny(struct denied_node node, bool caller_too)
+{
+    *array_add(&arena, &evidence.inspection.denied_nodes) = node;
+    evidence.caller.denied_nodes.known = true;
+    if (caller_too)
+        *array_add(&arena, &evidence.caller.denied_nodes) = node;
+}
+
 static void fail_cuda(int code)
 {
     cuda->status = RUNTIME_FAILED;
@@ -120,8 +142,9 @@ TEST(a_gpus_packaged_vulkan_driver_is_reinstalled_and_not_disabled)
                                .vendor_id = VENDOR_NVIDIA,
                                .manifest = "/usr/share/vulkan/icd.d/nvidia_icd.json"};
     *array_add(&arena, &vulkan->gpus) = gpu->id;
+    install_driver();
     assert_string_equal(expect_only("vulkan-driver-broken", SEVERITY_ERROR)->command,
-                        "sudo apt reinstall nvidia-vulkan-icd && whichgpu refresh");
+                        "sudo apt reinstall 'nvidia-vulkan-icd=580.65-1' && whichgpu refresh");
 }
 
 TEST(a_cause_hides_its_symptoms)
@@ -130,7 +153,7 @@ TEST(a_cause_hides_its_symptoms)
     fail_cuda(999);
     const struct finding *finding = expect_only("no-driver", SEVERITY_ERROR);
     assert_string_equal(finding->command,
-                        "sudo apt install linux-headers-generic nvidia-driver libcuda1");
+                        "sudo apt install linux-headers-amd64 nvidia-driver libcuda1");
 }
 
 TEST(one_cause_on_many_gpus_is_one_finding_of_the_worst_severity)
@@ -212,11 +235,50 @@ TEST(hiding_every_gpu_is_an_error_and_hiding_some_is_a_note)
 TEST(a_denied_file_is_a_note_while_another_gpu_works)
 {
     const char *id = add_h100()->id;
-    *array_add(&arena, &evidence.inspection.denied_nodes) =
-        (struct denied_node){"/dev/nvidia0", "video", id};
+    deny((struct denied_node){"/dev/nvidia0", "video", .gpu = id}, true);
     assert_non_null(strstr(expect_only("no-permission", SEVERITY_ERROR)->command, "-aG video"));
     add_h100();
     expect_only("no-permission", SEVERITY_NOTE);
+}
+
+TEST(a_group_is_no_cure_against_a_control_group_or_the_mode)
+{
+    deny((struct denied_node){"/dev/nvidia0", "video", add_h100()->id, .by_cgroup = true}, true);
+    const struct finding *finding = expect_only("no-permission", SEVERITY_ERROR);
+    assert_non_null(strstr(finding->problem, "control group"));
+    assert_null(finding->command);
+
+    evidence.inspection.denied_nodes.items->by_cgroup = false;
+    evidence.inspection.denied_nodes.items->group_excluded = true;
+    finding = expect_only("no-permission", SEVERITY_ERROR);
+    assert_non_null(strstr(finding->advice, "NVreg_DeviceFileMode"));
+    assert_null(finding->command);
+}
+
+TEST(nobody_is_told_to_join_a_group_twice)
+{
+    deny((struct denied_node){"/dev/nvidia0", "video", .gpu = add_h100()->id}, true);
+    *array_add(&arena, &evidence.caller.joined_groups) = "video";
+    const struct finding *finding = expect_only("no-permission", SEVERITY_ERROR);
+    assert_non_null(strstr(finding->advice, "Log out"));
+    assert_string_equal(finding->command, "whichgpu stop");
+}
+
+TEST(a_caller_who_has_access_only_restarts_the_daemon)
+{
+    deny((struct denied_node){"/dev/nvidia0", "video", .gpu = add_h100()->id}, false);
+    assert_string_equal(expect_only("no-permission", SEVERITY_ERROR)->command, "whichgpu stop");
+    evidence.caller.is_root = true;
+    assert_null(expect_only("no-permission", SEVERITY_ERROR)->command);
+}
+
+TEST(a_caller_without_sudo_is_told_to_be_root)
+{
+    add_h100();
+    fail_cuda(802);
+    assert_null(strstr(expect_only("cuda-failed", SEVERITY_ERROR)->advice, "as root"));
+    missing_program = "sudo";
+    assert_non_null(strstr(expect_only("cuda-failed", SEVERITY_ERROR)->advice, "as root"));
 }
 
 TEST(a_driver_for_a_vendor_that_has_no_gpu_here_may_fail_but_not_crash)
@@ -236,8 +298,9 @@ TEST(an_unknown_answer_is_not_a_missing_gpu)
     gpu->supports[API_OPENCL] = UNKNOWN;
     expect_healthy();
     gpu->supports[API_OPENCL] = NO;
+    install_driver();
     assert_string_equal(expect_only("opencl-gpu-missing", SEVERITY_NOTE)->command,
-                        "sudo apt install nvidia-opencl-icd");
+                        "sudo apt install 'nvidia-opencl-icd=580.65-1'");
 }
 
 TEST(a_long_list_of_holders_is_cut_short)
@@ -282,6 +345,10 @@ int main(void)
         CASE(root_needs_no_sudo_and_may_need_the_programs_path),
         CASE(hiding_every_gpu_is_an_error_and_hiding_some_is_a_note),
         CASE(a_denied_file_is_a_note_while_another_gpu_works),
+        CASE(a_group_is_no_cure_against_a_control_group_or_the_mode),
+        CASE(nobody_is_told_to_join_a_group_twice),
+        CASE(a_caller_who_has_access_only_restarts_the_daemon),
+        CASE(a_caller_without_sudo_is_told_to_be_root),
         CASE(a_driver_for_a_vendor_that_has_no_gpu_here_may_fail_but_not_crash),
         CASE(an_unknown_answer_is_not_a_missing_gpu),
         CASE(a_long_list_of_holders_is_cut_short),

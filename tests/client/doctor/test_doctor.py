@@ -114,13 +114,13 @@ def test_no_driver_tells_a_missing_module_from_an_unloaded_one(server, start):
     without_nvidia_driver(server)
     daemon = start(server)
     for distribution, command in [
-        (["debian"], "apt install linux-headers-generic nvidia-driver libcuda1"),
+        (["debian"], "apt install linux-headers-amd64 nvidia-driver libcuda1"),
         (["linuxmint", "ubuntu", "debian"], "ubuntu-drivers install"),
         (["fedora"], "dnf install akmod-nvidia xorg-x11-drv-nvidia-cuda"),
         (["manjaro", "arch"], "pacman -S nvidia-open nvidia-utils"),
         (["nixos"], "Install NVIDIA's driver. Then reboot."),
     ]:
-        inspect = dict(distribution=distribution)
+        inspect = dict(distribution=distribution, kernel_package="linux")
         assert only_if(daemon, "no-driver", "error", inspect=inspect)["fix"].endswith(command)
 
     server.set_installed_module("580.65.06")
@@ -145,16 +145,10 @@ def test_an_old_chip_is_not_offered_a_driver_that_has_dropped_it(machine, start)
 def test_a_package_is_offered_only_for_chips_that_it_drives(machine, start, chip, distribution,
                                                             advice, command):
     machine.add_gpu("0000:01:00.0", f"10de:{chip}")
-    inspect = dict(distribution=[distribution])
+    inspect = dict(distribution=[distribution], kernel_package="linux")
     finding = only_if(start(machine), "no-driver", "error", inspect=inspect)
     assert advice in finding["fix"]
     assert command in finding["command"].split() if command else finding["command"] is None
-
-
-def test_nouveau_that_came_before_an_installed_module(machine, start):
-    machine.add_gpu("0000:01:00.0", "10de:2684", "nouveau", displays=["DP-1"])
-    machine.set_installed_module("580.65.06")
-    assert "blacklist nouveau" in only(start(machine), "nouveau-no-cuda", "warning")["command"]
 
 
 def test_no_permission(server, start):
@@ -232,17 +226,6 @@ def test_history_not_stored(server, new_daemon):
 
 # CUDA
 
-def test_cuda_library_missing_names_the_package(server, start):
-    server.vendors.remove_cuda()
-    server.vendors.remove_opencl("nvidia")
-    daemon = start(server)
-    for distribution, package in [("debian", "libcuda1"), ("ubuntu", "libnvidia-compute-580"),
-                                  ("fedora", "xorg-x11-drv-nvidia-cuda"), ("arch", "nvidia-utils")]:
-        inspect = dict(distribution=[distribution], cuda_copies=[dict(path="/a/b", stub=True)])
-        finding = only_if(daemon, "cuda-library-missing", "error", inspect=inspect)
-        assert finding["command"].endswith(f" {package}")
-
-
 def test_a_cuda_library_without_its_link_and_a_fix_that_works(server, start):
     server.vendors.remove_cuda()
     daemon = start(server)
@@ -319,6 +302,7 @@ def test_a_newer_library_that_works_is_no_mismatch(server, start):
 
 @pytest.mark.parametrize("error, cure", [(999, "nvidia_uvm"), (802, "fabricmanager"), (3, "dmesg")])
 def test_cuda_failed(server, start, error, cure):
+    server.install_program("nv-fabricmanager", "echo Fabric Manager version is : 580.65.06")
     server.vendors.cuda(error=error)
     finding = only(start(server), "cuda-failed", "error")
     assert str(error) in finding["message"] and cure in finding["command"]
@@ -422,11 +406,9 @@ def test_a_path_with_shell_characters_stays_one_word(server, start, shell):
     ("8086:a7a0", "i915", ["intel-opencl-icd", "intel-compute-runtime", "intel-compute-runtime"]),
     ("8086:0166", "i915", ["pocl-opencl-icd", "pocl", "pocl"]),
     ("1002:73df", "amdgpu", ["mesa-opencl-icd", "mesa-libOpenCL", "opencl-mesa"]),
-    ("10de:2330", "nvidia", ["nvidia-opencl-icd", "xorg-x11-drv-nvidia-cuda", "opencl-nvidia"]),
 ])
 def test_the_package_that_gives_opencl(machine, start, ids, driver, packages):
-    card = machine.add_gpu("0000:00:02.0", ids, driver, displays=["DP-1"])
-    machine.vendors.cuda([H100.at(card.id)] if driver == "nvidia" else [])
+    machine.add_gpu("0000:00:02.0", ids, driver, displays=["DP-1"])
     machine.vendors.opencl("another")  # or integrated graphics would be no finding
     daemon = start(machine)
     for distribution, package in zip(["debian", "fedora", "arch"], packages):

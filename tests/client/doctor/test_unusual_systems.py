@@ -75,7 +75,10 @@ def test_an_empty_library_that_an_image_kept(server, start):
 def test_a_missing_file_of_nvidias(server, start, name, error, code):
     server.path(f"/dev/{name}").unlink()
     server.vendors.cuda(error=error)
-    finding = only(start(server), code, "error")
+    daemon = start(server)
+    assert "nvidia-modprobe" not in only(daemon, code, "error")["command"], "it is not installed"
+    server.install_program("nvidia-modprobe")
+    finding = only(daemon, code, "error")
     assert f"/dev/{name} does not" in finding["message"] and "nvidia-modprobe" in finding["command"]
 
 
@@ -208,9 +211,9 @@ def test_a_module_that_cannot_drive_the_chip(machine, start, chip, driver, versi
 
 def test_a_modinfo_that_hangs_proves_nothing(machine, start):
     machine.add_gpu("0000:01:00.0", "10de:2330")
-    machine.write("/bin/modinfo", "#!/bin/sh\nsleep 600")
-    machine.path("/bin/modinfo").chmod(0o755)
-    assert "modinfo gave no answer" in only(start(machine), "no-driver", "error")["message"]
+    machine.install_program("modinfo", "sleep 600")
+    finding = only(start(machine), "no-driver", "error")
+    assert "modinfo gave no answer" in finding["message"] and finding["command"] is None
 
 
 @pytest.mark.parametrize("inspect", [dict(distribution=["fedora"], immutable=True),

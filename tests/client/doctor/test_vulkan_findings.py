@@ -34,13 +34,14 @@ def desktop(machine):
     ("1002:73df", "amdgpu", "debian", "apt install mesa-vulkan-drivers"),
     ("1002:73df", "amdgpu", "arch", "pacman -S vulkan-radeon"),
     ("8086:a7a0", "i915", "arch", "pacman -S vulkan-intel"),
-    ("10de:28e0", "nvidia", "ubuntu", "apt install libnvidia-gl-580"),
+    ("10de:28e0", "nvidia", "ubuntu", "apt install 'libnvidia-gl-580-server=580.65.06-1'"),
 ])
 def test_only_a_software_renderer(machine, start, ids, driver, distribution, package):
     card = machine.add_gpu("0000:01:00.0", ids, driver, "580.65.06", displays=["DP-1"])
     machine.vendors.vulkan("lvp_icd", [MESA_SOFTWARE])
+    packages = [dict(name="nvidia-dkms-580-server", version="580.65.06-1")]
     finding = one(start(machine), "vulkan-software-only", "warning",
-                  inspect={"distribution": [distribution]})
+                  inspect=dict(distribution=[distribution], nvidia_packages=packages))
     assert finding["gpus"] == [card.id] and "llvmpipe" in finding["message"]
     assert finding["command"].endswith(package)
 

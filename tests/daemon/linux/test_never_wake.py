@@ -15,7 +15,7 @@ SAFE = re.compile(r"""
                     | power_supply/[^/]+/(type | scope | online | present | status) )
   | /sys/module/[^/]+/(version | parameters/(runpm | power_save | power_save_controller))
   | /proc/driver/nvidia/(params | version)
-  | /proc/sys/kernel/osrelease
+  | /proc/(cmdline | sys/kernel/osrelease)
   | /sys/firmware/acpi/platform_profile
   | /proc/\d+/(comm | cmdline | cgroup | status | stat)
 """, re.VERBOSE)
