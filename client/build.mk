@@ -16,6 +16,7 @@ include client/desktop/build.mk
 include client/doctor/build.mk
 include client/environment/build.mk
 include client/events/build.mk
+include client/glance/build.mk
 include client/metrics/build.mk
 include client/platform/build.mk
 include client/render/build.mk

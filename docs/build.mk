@@ -16,7 +16,7 @@ nobase_dist_doc_DATA = \
 	docs/protocol.md \
 	docs/recipes.md \
 	docs/shared-servers.md \
-	docs/top.svg \
+	docs/top.svg docs/tray.png \
 	docs/contributing/adding.md \
 	docs/contributing/architecture.md \
 	docs/contributing/holders.md \

@@ -7,6 +7,7 @@ dist_examples_DATA = examples/balance.c examples/subscribe.py
 
 recipesdir = $(docdir)/examples/recipes
 dist_recipes_DATA = examples/recipes/firefox-integrated.desktop \
-	examples/recipes/prompt.sh examples/recipes/tmux.conf \
+	examples/recipes/polybar.ini examples/recipes/prompt.fish examples/recipes/prompt.sh \
+	examples/recipes/starship.toml examples/recipes/tmux.conf \
 	examples/recipes/waybar.css examples/recipes/waybar.jsonc
-dist_recipes_SCRIPTS = examples/recipes/whichgpu.5s.sh
+dist_recipes_SCRIPTS = examples/recipes/whichgpu.sh

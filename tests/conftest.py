@@ -12,6 +12,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import BUILD, Daemon, Laptop, MacBook, Machine, Program, Server, host  # noqa: E402
+from harness.session import Session, session_lack  # noqa: E402
 
 
 def pytest_addoption(parser):
@@ -94,6 +95,15 @@ def program():
     """program(laptop, "blender", laptop.discrete) is a real process that holds that GPU."""
     with contextlib.ExitStack() as programs:
         yield lambda *arguments: programs.enter_context(contextlib.closing(Program(*arguments)))
+
+
+@pytest.fixture
+def desktop(new_folder):
+    """A session bus with nothing on it yet. Give its `env` to a client."""
+    if session_lack():
+        pytest.skip(session_lack())
+    with contextlib.closing(Session(new_folder())) as session:
+        yield session
 
 
 @pytest.fixture

@@ -5,28 +5,6 @@
 
 #include <stdio.h>
 
-/* An awake one if there is any. Without `named`, among the discrete GPUs. */
-static const struct gpu_brief *choose(struct gpu_briefs gpus, struct gpus named)
-{
-    const struct gpu_brief *first = NULL, *awake = NULL;
-    array_each (gpu, gpus) {
-        if (named.count ? !array_find(named, id, gpu->gpu) : !kind_is_discrete(gpu->kind))
-            continue;
-        first = first ? first : gpu;
-        if (gpu->state == STATE_AWAKE && brief_outranks(gpu, awake))
-            awake = gpu;
-    }
-    return awake ? awake : first;
-}
-
-static bool could_switch(struct gpu_briefs gpus)
-{
-    array_each (gpu, gpus)
-        if (gpu->kind == KIND_INTEGRATED && !gpu->active)
-            return true;
-    return false;
-}
-
 static int run(const struct arguments *arguments)
 {
     struct arena *arena = arguments->arena;
@@ -39,7 +17,7 @@ static int run(const struct arguments *arguments)
     const struct awake_result *result = ASK(arena, connection, awake_result, "awake", NULL);
     connection_close(connection);
 
-    const struct gpu_brief *gpu = choose(result->gpus, named);
+    const struct gpu_brief *gpu = brief_choose(result->gpus, named);
     bool is_awake = gpu && gpu->state == STATE_AWAKE;
     if (arguments->json) {
         PRINT_JSON(gpu_brief, gpu);
@@ -48,7 +26,7 @@ static int run(const struct arguments *arguments)
         print_formatted(template, json);
         cJSON_Delete(json);
     } else if (is_awake) {
-        const char *words = brief_words(arena, gpu, could_switch(result->gpus));
+        const char *words = brief_words(arena, result->gpus, gpu);
         puts(arena_adopt(arena, text_to_printable(words)));
     }
     warn_if_replay(result->replay);

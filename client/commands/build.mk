@@ -25,6 +25,7 @@ libclient_a_SOURCES += \
 	client/commands/stop.c \
 	client/commands/table.c \
 	client/commands/top.c \
+	client/commands/tray.c \
 	client/commands/wait.c \
 	client/commands/watch.c \
 	client/commands/who.c \

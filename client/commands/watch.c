@@ -1,7 +1,7 @@
 #include "client/commands/ask_events.h"
-#include "client/events/delivery.h"
+#include "client/events/hook.h"
+#include "client/glance/feed.h"
 #include "client/platform/desktop.h"
-#include "client/platform/process.h"
 #include "client/render/event.h"
 #include "client/render/headlines.h"
 #include "client/terminal/output.h"
@@ -9,11 +9,9 @@
 
 #include <inttypes.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-#define NOTIFIED_TYPES (BIT(EVENT_SWITCH) | BIT(EVENT_WAKE) | BIT(EVENT_SLEEP))
-#define RENEWAL_MS (2 * SECOND_MS) /* of the reasons in the status bar */
 
 struct watch {
     struct filter filter;
@@ -35,7 +33,7 @@ static void deliver(struct watch *watch, struct received *received, bool initial
     else
         event_warn_if_gap(received);
     output_flush();
-    if (watch->notifies && (initial || watch->filter.types || NOTIFIED_TYPES & BIT(event->type)))
+    if (watch->notifies)
         notifier_add(&watch->notifier, event, initial, event_describe(received, gpus));
     int status = watch->hook ? hook_run(watch->hook, received->json) : 0;
     if (status)
@@ -79,26 +77,29 @@ static cJSON *initial_event(const struct received *received, const struct filter
 static void follow(struct watch *watch, struct subscription *subscription)
 {
     while (watch->remaining > 0) {
-        int64_t notify_ms = notifier_deadline(&watch->notifier);
+        int64_t notify_ms = watch->notifies ? notifier_deadline(&watch->notifier) : NO_DEADLINE;
         int64_t print_ms = headlines_deadline(&watch->headlines);
         enum news news = ask_news(subscription, notify_ms < print_ms ? notify_ms : print_ms);
+        notifier_note(&watch->notifier, news, subscription->event.event);
         if (news == NEWS_EVENT && filter_passes(&watch->filter, subscription->event.event))
             deliver(watch, &subscription->event, false);
         if (news == NEWS_LOST || steady_clock_ms() >= headlines_deadline(&watch->headlines))
             headlines_flush(&watch->headlines, watch->filter.known.gpus);
         if (news == NEWS_LOST && isatty(STDERR_FILENO))
             complain("the daemon has stopped; waiting for it to start again");
-        if (steady_clock_ms() >= notifier_deadline(&watch->notifier))
-            notifier_flush(&watch->notifier, subscription->connection);
+        if (watch->notifies)
+            notifier_show_due(&watch->notifier, subscription->connection);
     }
     headlines_flush(&watch->headlines, watch->filter.known.gpus);
-    notifier_flush(&watch->notifier, subscription->connection);
+    notifier_finish(&watch->notifier, subscription->connection);
+    desktop_notifier_close();
 }
 
 static void watch_events(const struct arguments *arguments, int64_t count)
 {
     struct watch watch = {
         .filter = filter_parse(arguments),
+        .notifier = {desktop_notify, .filter = &watch.filter},
         .template = flag_event_format(arguments),
         .hook = flag_text(arguments, "--exec"),
         .json = arguments->json,
@@ -106,9 +107,8 @@ static void watch_events(const struct arguments *arguments, int64_t count)
         .remaining = count,
     };
     watch.groups = !watch.json && !watch.template && !watch.hook && isatty(STDOUT_FILENO);
-    if (watch.notifies && !program_is_installed(desktop_notifier))
-        fail(EXIT_NO, "--notify needs %s, which is not on PATH; %s", desktop_notifier,
-             desktop_notifier_source);
+    if (watch.notifies && desktop_notifier_lack())
+        fail(EXIT_NO, "--notify needs %s", desktop_notifier_lack());
     /* So that a whichgpu in the hook asks the same daemon. */
     if (flag_given(arguments, "--socket"))
         setenv("WHICHGPU_SOCKET", flag_text(arguments, "--socket"), true);
@@ -128,76 +128,43 @@ static void watch_events(const struct arguments *arguments, int64_t count)
     arena_free(&watch.filter.known.arena);
 }
 
-/* After an event, one more State is asked for after the probes, which may improve a name. */
-static void await_change(struct subscription *subscription, bool renews)
-{
-    if (ask_news(subscription, renews ? steady_clock_ms() + RENEWAL_MS : NO_DEADLINE) == NEWS_EVENT)
-        subscription_query(subscription, (struct query){.wait = true});
-}
-
-/* The reasons are asked for only if they will be shown. NULL while there is no daemon. */
-static struct sleep_evidence *ask_for_bar(struct arena *arena, struct subscription *subscription,
-                                          bool renews)
-{
-    struct connection *connection = subscription->connection;
-    if (!connection)
-        return NULL;
-    cJSON *json;
-    if ((renews || subscription->seq > subscription->state.state->seq) &&
-        connection_try_call(connection, "state", NULL, NO_DEADLINE, &json) == ARRIVED)
-        received_state(&subscription->state, json);
-
-    const struct state *state = subscription->state.state;
-    bool has_reasons = false;
-    array_each (gpu, state->gpus)
-        has_reasons |= kind_is_discrete(gpu->kind) && gpu->state == STATE_AWAKE && !state->late;
-    struct query_result result = {0};
-    enum outcome outcome = has_reasons
-                               ? query_try(arena, connection, (struct query){.parts = SLEEP_PARTS},
-                                           NO_DEADLINE, &result)
-                               : REFUSED;
-    struct sleep_evidence *evidence = arena_new(arena, struct sleep_evidence);
-    *evidence = outcome == ARRIVED && !result.stuck ? sleep_evidence_of(&result)
-                                                    : (struct sleep_evidence){.state = *state};
-    return outcome == DISCONNECTED ? NULL : evidence;
-}
-
-static void watch_for_waybar(const struct arguments *arguments, int64_t count)
+static void watch_for_bar(const struct arguments *arguments, int64_t count,
+                          char *(*words_for)(const struct glance *glance, const char *template))
 {
     const char *template = flag_format(arguments, &active_schema);
-    struct subscription subscription = {.ends_with_output = true};
-    ask_subscribe(arguments, &subscription);
-    subscription_query(&subscription, (struct query){.wait = true});
-    cJSON *shown = NULL;
-    for (bool renews = false; count > 0;) {
-        if (shown)
-            await_change(&subscription, renews);
-        struct arena arena = {0};
-        const struct sleep_evidence *evidence = ask_for_bar(&arena, &subscription, renews);
-        cJSON *module = waybar_module(evidence, template);
-        renews = evidence && waybar_needs_renewing(&evidence->state);
-        arena_free(&arena);
-        if (!json_equal(module, shown)) {
-            print_json(module);
+    struct feed feed = {.subscription = {.ends_with_output = true}};
+    ask_subscribe(arguments, &feed.subscription);
+    subscription_query(&feed.subscription, (struct query){.wait = true});
+    char *shown = NULL;
+    for (struct glance *glance; count > 0 && (glance = feed_next(&feed));) {
+        char *words = words_for(glance, template);
+        glance_free(glance);
+        if (!text_equal(words, shown)) {
+            puts(words);
             output_flush();
             count--;
         }
-        cJSON_Delete(shown);
-        shown = module;
+        free(shown);
+        shown = words;
     }
-    cJSON_Delete(shown);
-    subscription_close(&subscription);
+    free(shown);
+    subscription_close(&feed.subscription);
 }
 
 static int run(const struct arguments *arguments)
 {
+    static const char *const event_flags[] = {"--type", "--gpu",    "--since",
+                                              "--exec", "--notify", NULL};
     flag_excludes(arguments, "--initial", (const char *[]){"--since", NULL});
-    flag_excludes(arguments, "--waybar",
-                  (const char *[]){"--type", "--gpu", "--since", "--exec", "--notify", NULL});
+    flag_excludes(arguments, "--waybar", event_flags);
+    flag_excludes(arguments, "--swiftbar", event_flags);
+    flag_excludes(arguments, "--swiftbar", (const char *[]){"--waybar", "--json", NULL});
     int64_t count = flag_number(arguments, "--count", INT64_MAX);
     signal(SIGPIPE, SIG_IGN);
     if (flag_given(arguments, "--waybar"))
-        watch_for_waybar(arguments, count);
+        watch_for_bar(arguments, count, glance_for_waybar);
+    else if (flag_given(arguments, "--swiftbar"))
+        watch_for_bar(arguments, count, glance_for_swiftbar);
     else
         watch_events(arguments, count);
     return EXIT_YES;
@@ -208,8 +175,9 @@ static const struct flag flags[] = {
     {"--initial", NULL, "begin with the current state"},
     {"--count", "N", "exit after N events"},
     {"--exec", "CMD", "run CMD with sh on each event"},
-    {"--notify", NULL, "show desktop notifications for switch, wake and sleep"},
+    {"--notify", NULL, "notify of a switch, a failure, or a card awake on battery"},
     {"--waybar", NULL, "print the current state as Waybar's JSON, on each change"},
+    {"--swiftbar", NULL, "print it as a stream of menus for SwiftBar"},
     {0},
 };
 

@@ -11,6 +11,7 @@
 #include "protocol/rpc.h"
 #include "protocol/times.h"
 
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -19,6 +20,7 @@
 
 #define PING_AFTER_MS 1000
 #define USUAL_QUIET_MS MINUTE_MS /* between events; each ping wakes an idle daemon */
+#define ENDLESS_MS INT_MAX       /* 24 days, the longest that poll waits */
 #define RETRY_LIMIT 5
 #define LINE_LIMIT (256 * MIB)
 
@@ -84,6 +86,11 @@ void connection_watch_output(struct connection *connection)
 void connection_ping_often(struct connection *connection)
 {
     connection->quiet_ms = PATIENCE_MS;
+}
+
+void connection_never_ping(struct connection *connection)
+{
+    connection->quiet_ms = ENDLESS_MS;
 }
 
 char *connection_explain(const struct connection *connection, enum outcome outcome)

@@ -58,6 +58,9 @@ void connection_watch_output(struct connection *connection);
 /* From now on, a daemon that freezes between events is noticed in seconds, not in a minute. */
 void connection_ping_often(struct connection *connection);
 
+/* From now on, it sleeps between events, and does not notice a daemon that freezes meanwhile. */
+void connection_never_ping(struct connection *connection);
+
 /* The message for an outcome. The caller frees it. */
 char *connection_explain(const struct connection *connection, enum outcome outcome);
 

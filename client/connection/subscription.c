@@ -27,6 +27,8 @@ static enum outcome subscribe(struct subscription *subscription)
         connection_watch_output(subscription->connection);
     if (subscription->detects_freeze)
         connection_ping_often(subscription->connection);
+    if (subscription->never_pings)
+        connection_never_ping(subscription->connection);
 
     cJSON *state = NULL;
     enum outcome outcome =
@@ -59,7 +61,7 @@ static enum news reconnect(struct subscription *subscription, int64_t longest_pa
     int pause_ms = subscription->retry_ms;
     if (poll(&output, 1, longest_pause_ms < pause_ms ? (int)longest_pause_ms : pause_ms) > 0)
         return NEWS_ENDED;
-    pause_ms += pause_ms / 2;
+    pause_ms += pause_ms / 2 + 1;
     subscription->retry_ms = pause_ms < LONGEST_RETRY_MS ? pause_ms : LONGEST_RETRY_MS;
 
     subscription->connection = locate_running(subscription->socket, &subscription->failure);

@@ -16,6 +16,7 @@ struct subscription {
     const char *socket;            /* as for locate_running */
     bool ends_with_output;         /* once nobody reads standard output */
     bool detects_freeze;           /* in seconds, because someone is waiting */
+    bool never_pings;              /* so that nothing wakes the program between events */
     struct connection *connection; /* NULL while the daemon is away */
     int64_t seq;                   /* of the last event, or FROM_THE_START for only new events */
     struct received event, state;  /* the newest of each; no State while the daemon is away */
@@ -26,7 +27,7 @@ struct subscription {
     unsigned asked_parts; /* without any, an old State will do */
 };
 
-/* Set the first five members first. Gives NEWS_STATE or NEWS_ENDED. */
+/* Set the members up to `seq` first. Gives NEWS_STATE or NEWS_ENDED. */
 enum news subscription_open(struct subscription *subscription);
 enum news subscription_next(struct subscription *subscription, int64_t deadline_ms);
 

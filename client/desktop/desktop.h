@@ -7,3 +7,7 @@ struct action {
     const char *name;
     int (*run)(char **words); /* gives the exit status */
 };
+
+int autostart_run(char **words); /* CLIENT adds the tray's entry; no word removes it */
+int notify_run(char **words);    /* shows each line of standard input: a title, a tab and a body */
+int tray_run(char **words);      /* CLIENT, the path of whichgpu */

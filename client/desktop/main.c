@@ -9,6 +9,9 @@
 #include "client/terminal/output.h"
 
 static const struct action actions[] = {
+    {"autostart", autostart_run},
+    {"notify", notify_run},
+    {"tray", tray_run},
     {0},
 };
 

@@ -1,5 +1,4 @@
-/* watch --exec: runs the user's command for an event. */
-#include "client/events/delivery.h"
+#include "client/events/hook.h"
 
 #include "client/platform/process.h"
 #include "client/terminal/format.h"

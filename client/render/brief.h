@@ -6,12 +6,9 @@
 /* "iGPU", "dGPU", "eGPU" or "GPU". */
 const char *kind_abbreviation(enum gpu_kind kind);
 
-/*
- * Of an awake GPU, as in "dGPU: game". A cause that is only likely ends in "?". With
- * `shows_switch`, a GPU that drives the main display says so. It may hold control characters.
- */
-NEVER_NULL const char *brief_words(struct arena *arena, const struct gpu_brief *gpu,
-                                   bool shows_switch);
+/* Among the GPUs that are `named`, or else the discrete ones; an awake one if any. NULL if none. */
+const struct gpu_brief *brief_choose(struct gpu_briefs gpus, struct gpus named);
 
-/* Of two awake GPUs, whether `gpu` is the one to show. `other` may be NULL. */
-bool brief_outranks(const struct gpu_brief *gpu, const struct gpu_brief *other);
+/* Of an awake one of `gpus`, as in "dGPU: game". It may hold control characters. */
+NEVER_NULL const char *brief_words(struct arena *arena, struct gpu_briefs gpus,
+                                   const struct gpu_brief *gpu);

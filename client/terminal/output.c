@@ -41,8 +41,7 @@ void print_styled(enum style style, char *text, const char *ending)
     free(text);
 }
 
-/* How many bytes go on a line of so many columns. A word that is too long is left whole. */
-static size_t line_length(const char *text, size_t columns)
+size_t text_line_length(const char *text, size_t columns)
 {
     size_t length = text_fit(text, columns);
     while (length && text[length] && text[length] != ' ')
@@ -56,7 +55,7 @@ void print_wrapped(enum style style, size_t column, const char *text)
     char *safe = text_to_printable(text);
     const char *rest = text_trim(safe);
     do {
-        size_t length = line_length(rest, width > column ? width - column : 0);
+        size_t length = text_line_length(rest, width > column ? width - column : 0);
         print_line(style, "%.*s", (int)length, rest);
         rest += length + strspn(rest + length, " ");
         if (*rest)

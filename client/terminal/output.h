@@ -37,5 +37,8 @@ size_t output_width(void);
 size_t text_width(const char *text);
 size_t text_fit(const char *text, size_t columns);
 
+/* How many bytes go on a line of so many columns. A word that is too long is left whole. */
+size_t text_line_length(const char *text, size_t columns);
+
 /* Prints a template of --format, filled in from `item`, as one line. */
 void print_formatted(const char *template, const cJSON *item);

@@ -19,6 +19,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from harness import BUILD, WHICHGPU, WHICHGPUD, Daemon, Laptop, Server, until  # noqa: E402
 from harness.history import write_wakes  # noqa: E402
+from harness.session import Session, session_lack  # noqa: E402
 
 ROOT = Path(tempfile.mkdtemp(prefix="wg", dir="/tmp"))
 MACHINES = Path(tempfile.mkdtemp(prefix="wg", dir="/dev/shm"))  # in memory, as sysfs is
@@ -104,6 +105,18 @@ def whole_process():
         ours, true = stopwatch(daemon, "programs", 3000, WHICHGPU, "active", "--", "/bin/true")
     report("whichgpu active", f"{ours:.0f} µs, {ours / true:.2f}×", f"/bin/true {true:.0f} µs",
            "1.5×", ours <= 1.5 * true)
+
+
+@figure
+def awake():
+    machine = laptop()
+    machine.discrete.connect("HDMI-A-1")
+    machine.discrete.wake()
+    with running_bare(machine) as daemon:
+        ours, active = stopwatch(daemon, "programs", 3000, WHICHGPU, "awake", "--",
+                                 WHICHGPU, "active")
+    report("whichgpu awake", f"{ours:.0f} µs, {ours / active:.2f}×", f"active {active:.0f} µs",
+           "1.3×", ours <= 1.3 * active)
 
 
 @figure
@@ -239,6 +252,28 @@ def idle(seconds=30):
     report("idle: writes", str(writes), "", "0", writes == 0)
     report("idle: resident", f"{resident:.2f} MB", f"its own {private:.2f} MB", "4 MB",
            resident <= 4)
+
+
+@figure
+def tray(seconds=70):
+    """After a wake and a sleep, and for longer than other clients wait between pings."""
+    if session_lack():
+        print(f"tray: skipped, since {session_lack()}")
+        return
+    machine = laptop()
+    with running(machine) as daemon, contextlib.closing(Session(new_folder())) as session:
+        panel = session.panel()
+        icon = session.start(WHICHGPU, "--socket", daemon.socket, "tray")
+        for change, state in (machine.discrete.wake, "awake"), (machine.discrete.sleep, "asleep"):
+            change()
+            panel.item_with(f"GPU {state}")
+        time.sleep(5)
+        before = usage(icon.pid)[1]
+        time.sleep(seconds)
+        wakeups = usage(icon.pid)[1] - before
+        peak, private = (process_status(icon.pid, key) / 1000 for key in ("VmHWM", "RssAnon"))
+    report("tray: wake-ups, card asleep", str(wakeups), f"over {seconds} s", "0", wakeups == 0)
+    report("tray: peak resident", f"{peak:.2f} MB", f"its own {private:.2f} MB", "10 MB", peak < 10)
 
 
 @figure

@@ -16,7 +16,8 @@ BELOW_PLATFORM = SHARED | SNAPSHOT | HELPER | {"daemon/platform.h", "daemon/load
 BELOW_SOURCES = SHARED | SNAPSHOT | HELPER | {"daemon/core", "daemon/capture", "daemon/platform.h"}
 BELOW_SERVER = BELOW_SOURCES | {"daemon/history", "daemon/sources", "daemon/pipeline.h"}
 CLIENT_LAYERS = ["terminal", "platform", "connection", "choose", "arguments",
-                 "doctor events bench environment", "metrics", "render", "commands top desktop"]
+                 "doctor events bench environment", "metrics", "render", "glance",
+                 "commands top desktop"]
 
 # What each part may include, besides itself. A part is a folder with its subfolders, or one file.
 MAY_INCLUDE = {

@@ -7,7 +7,7 @@ import pytest
 from harness import TIMEOUT, WHICHGPU, WHICHGPUD
 
 COMMANDS = ["list", "why", "top", "active", "awake", "show", "who", "doctor",
-            "watch", "wait", "history", "metrics",
+            "watch", "tray", "wait", "history", "metrics",
             "pick", "run", "env", "bench", "split", "status", "refresh", "stop", "report", "record",
             "replay"]
 

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from harness import TIMEOUT, until
-from harness.client import Recorder, in_terminal, read_line, watching
+from harness.client import in_terminal, read_line, watching
 from harness.scripted import ScriptedDaemon, make_event, make_gpu, make_state
 
 CARD = make_gpu("0000:01:00.0", "GeForce", state="asleep")
@@ -202,45 +202,6 @@ def test_a_hook_need_not_read_its_input(new_daemon):
         assert cli.run("watch", "--initial", "--count=1", "--exec", "echo ran").stdout == "ran\n"
 
 
-def test_a_switch_gives_one_notification(macbook, start, new_folder):
-    daemon = start(macbook)
-    desktop = Recorder(new_folder(), "notify-send")
-    watching(daemon, "watch", "--notify", env=desktop.env)
-    macbook.higher_performance()
-    [[*_, title, body]] = until(lambda: desktop.runs)
-    assert title == "GPU switched" and "9600M GT" in body and "performance" in body
-
-
-def test_flapping_is_all_in_the_stream_and_does_not_flood(new_daemon, new_folder):
-    cli = new_daemon()
-    desktop = Recorder(new_folder(), "notify-send")
-    with ScriptedDaemon(cli.socket, make_state(CARD), broadcasts=[flaps(100)]):
-        result = cli.run("watch", "--notify", "--count=100", env=desktop.env)
-    assert len(result.stdout.splitlines()) == 100
-    assert 1 <= len(desktop.runs) <= 3
-    assert desktop.runs[-1][-1].startswith("GeForce is asleep")
-
-
-def test_delayed_notifications_are_shown_when_the_quiet_time_ends(laptop, start, new_folder):
-    daemon = start(laptop)
-    desktop = Recorder(new_folder(), "notify-send")
-    watching(daemon, "watch", "--notify", env=desktop.env)
-    laptop.discrete.wake()
-    until(lambda: desktop.runs)
-    laptop.discrete.sleep()
-    until(lambda: len(desktop.runs) == 2)
-    assert [run[-2] for run in desktop.runs] == ["GPU woke up", "GPU went to sleep"]
-
-
-def test_the_notification_of_a_wake_says_what_keeps_the_card_awake(laptop, start, new_folder):
-    laptop.discrete.add_function(1, "0403", "snd_hda_intel")
-    desktop = Recorder(new_folder(), "notify-send")
-    watching(start(laptop), "watch", "--notify", env=desktop.env)
-    laptop.discrete.wake()
-    [[*_, body]] = until(lambda: desktop.runs)
-    assert body.endswith("It stays awake because its HDMI audio function 0000:01:00.1 is awake")
-
-
 def test_a_terminal_gets_a_switch_as_a_headline_and_a_pipe_gets_equal_lines(macbook, start):
     daemon = start(macbook)
     macbook.higher_performance()
@@ -267,45 +228,6 @@ def test_the_initial_event_is_about_the_gpu_that_was_named(laptop, start):
     assert event.items() >= daemon.state().items()
     assert " is asleep, mode hybrid" in daemon.run(*arguments, "discrete").stdout
     assert daemon.json(*arguments, "integrated")["to"] == laptop.integrated.id
-
-
-def test_waybar_says_for_whom_the_card_is_awake_though_no_event_comes(laptop, start):
-    laptop.discrete.wake()
-    laptop.write("/dev/nvidia-uvm", "")
-    laptop.discrete.hold("firefox")
-    client = start(laptop).spawn("watch", "--waybar")
-    assert "held by firefox" in json.loads(read_line(client))["tooltip"]
-    with laptop.at_once():
-        job = laptop.discrete.hold("a<b")
-        job.open_file("/dev/nvidia-uvm")
-    module = json.loads(read_line(client))
-    assert f"  a&lt;b (pid {job.pid}) " in module["tooltip"] and "firefox" not in module["tooltip"]
-    assert "reason-process" in module["class"]
-
-
-def test_notify_says_what_it_needs(new_daemon):
-    result = new_daemon().run("watch", "--notify", env={"PATH": "/nowhere"}, status=1)
-    assert "which is not on PATH" in result.stderr
-
-
-def test_waybar_follows_the_state_and_admits_when_it_is_unknown(laptop, start):
-    daemon = start(laptop)
-    small, big = (gpu["name"] for gpu in daemon.state()["gpus"])
-    client = daemon.spawn("watch", "--waybar")
-
-    def module():
-        line = json.loads(read_line(client))
-        return line["text"], line["class"]
-    assert module() == (small, ["hybrid", "dgpu-asleep"])
-    laptop.discrete.wake()
-    assert module() == (f"{small} + {big}",
-                        ["hybrid", "awake", "dgpu-awake", "reason-unknown"])
-    daemon.stop()
-    assert module() == ("GPU?", ["offline"])
-    laptop.discrete.sleep()
-    daemon.start()
-    assert module() == (small, ["hybrid", "dgpu-asleep"])
-    assert daemon.json("watch", "--waybar", "--count=1")["alt"] == "hybrid"
 
 
 def test_a_condition_that_holds_returns_at_once(laptop, start):

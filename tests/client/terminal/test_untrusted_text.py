@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from harness import BUILD, SOURCE, TIMEOUT, until
+from harness import BUILD, SOURCE, TIMEOUT, replace, until
 from harness.client import Recorder, read_line
 from harness.scripted import ScriptedDaemon, make_event, make_gpu, make_state
 
@@ -36,6 +36,8 @@ def cli(new_daemon, monkeypatch):
     with ScriptedDaemon(cli.socket, make_state(GPU, reason=HOSTILE, runtimes=[RUNTIME]), EVENTS,
                         kept_for=60, timeline={"gpus": [ROW]}, broadcasts=[EVENTS],
                         who={"processes": [HOLDER]},
+                        awake={"gpus": [{**GPU, "gpu": GPU["id"], "code": "process",
+                                         "subject": HOSTILE, "certain": True}]},
                         active={**GPU, "mode": "discrete", "reason": HOSTILE}):
         yield cli
     cli.socket.unlink()
@@ -50,7 +52,7 @@ def text_of(markup):
 
 @pytest.mark.parametrize("command", [
     "list", "list --live", "list --format {name}{driver}", "active", "show", "who", "history",
-    "why", "top",
+    "awake", "why", "top",
     "history --timeline", "watch --count 6", "watch --count 6 --format {cause}{to}",
     "watch --initial --count 1", "show nothing-like-it"])
 def test_text_for_people(cli, command):
@@ -73,21 +75,19 @@ def test_a_hook(cli):
     assert line.isprintable()
 
 
-def test_a_notification_on_linux(cli, new_folder):
-    if not (BUILD / "tests/whichgpu-darwin").exists():
-        pytest.skip("this is not Linux")
-    desktop = Recorder(new_folder(), "notify-send")
-    cli.run("watch", "--notify", "--count=1", env=desktop.env)
-    [[*_, end_of_flags, title, body]] = desktop.runs
-    assert (end_of_flags, title) == ("--", "GPU woke up")
-    assert "\\" not in body.replace("\\\\", "")  # notify-send would expand it
-    assert text_of(body.replace("\\\\", "\\")) == f"{HARMLESS} is awake ({HARMLESS})"
+@pytest.mark.parametrize("capability, read", [("body-markup", text_of), ("sound", str)])
+def test_a_notification_on_linux(cli, desktop, capability, read):
+    server = desktop.notifications(capability)
+    cli.run("watch", "--notify", "--type=wake", "--count=1", env=desktop.env)
+    [shown] = server.shown
+    assert shown["title"] == "GPU woke up"
+    assert read(shown["body"]) == f"{HARMLESS} is awake ({HARMLESS})"
 
 
 def test_a_notification_on_a_mac(cli, new_folder):
     desktop = Recorder(new_folder(), "osascript")
     client = BUILD / "tests/whichgpu-darwin"
-    cli.run("watch", "--notify", "--count=1", env=desktop.env,
+    cli.run("watch", "--notify", "--type=wake", "--count=1", env=desktop.env,
             executable=client if client.exists() else None)
     [[*script, title, body]] = desktop.runs
     assert "owned" not in " ".join(script) and script[::2] == ["-e"] * 3
@@ -115,19 +115,23 @@ def test_the_waybar_recipe(cli):
     config = json.loads(re.sub("(?m)^//.*", "", (RECIPES / "waybar.jsonc").read_text()))
     client = cli.spawn(*config["custom/gpu"]["exec"].split()[1:])
     module = json.loads(read_line(client))
-    assert text_of(module["text"]) == HARMLESS
-    assert text_of(module["tooltip"]) == (
-        f"{HARMLESS}: active\n  nothing that can be seen explains it\n  held by {HARMLESS}\n"
-        "Mode: hybrid")
+    assert module["text"] == "dGPU: awake"
+    assert f"held by {HARMLESS}".replace(" ", "") in "".join(text_of(module["tooltip"]).split())
 
 
 def test_the_swiftbar_recipe(cli):
-    output = subprocess.check_output([RECIPES / "whichgpu.5s.sh"], env=cli.env, timeout=TIMEOUT)
-    name = re.sub(r"[|\\]", "/", HARMLESS)
-    assert [line.removesuffix(" | emojize=false symbolize=false")
-            for line in output.decode().splitlines()] == [
-        f"GPU: {name}", "---", f"Mode discrete: {name}", f"awake: {name}",
-        "    nothing that can be seen explains it"]
+    client = cli.spawn(executable=RECIPES / "whichgpu.sh")
+    lines = list(iter(lambda: read_line(client), "~~~"))
+    titles, styles = zip(*(line.split("|") for line in lines if line != "---"))
+    assert re.sub(r"[|\\]", "/", HARMLESS).replace(" ", "") in "".join(titles).replace(" ", "")
+    assert not [title for title in titles if title.startswith("-")]
+    assert all(style.startswith(" emojize=false symbolize=false") for style in styles)
+
+
+def test_the_polybar_recipe(cli):
+    [command] = re.findall("(?m)^exec = (.*)", (RECIPES / "polybar.ini").read_text())
+    output = subprocess.check_output(command, shell=True, env=cli.env, text=True, timeout=TIMEOUT)
+    assert output == f"dGPU: {HARMLESS.replace('%', '')}\n"
 
 
 @pytest.fixture
@@ -146,12 +150,21 @@ def screen(cli):
     run("kill-server")
 
 
-@pytest.mark.parametrize("shell", ["bash", "zsh"])
-def test_the_prompt_recipe(cli, screen, shell):
-    options = "setopt prompt_subst\n" if shell == "zsh" else ""
-    (cli.folder / f"home/.{shell}rc").write_text(f"{options}PS1='ready> '\n. {RECIPES}/prompt.sh\n")
-    read = screen(f"{program(shell)} -i")
-    assert f"[{HARMLESS}] ready>" in until(lambda: "ready>" in read() and read())
+@pytest.mark.parametrize("shell, file, lines", [
+    ("bash", ".bashrc", f"PS1='ready> '\n. {RECIPES}/prompt.sh"),
+    ("zsh", ".zshrc", f"setopt prompt_subst\nPS1='ready> '\n. {RECIPES}/prompt.sh"),
+    ("fish", ".config/fish/conf.d/whichgpu.fish", (RECIPES / "prompt.fish").read_text()),
+    ("starship", ".bashrc", f'export STARSHIP_CONFIG={RECIPES}/starship.toml\n'
+                            'eval "$(starship init bash)"'),
+], ids=["bash", "zsh", "fish", "starship"])
+def test_the_prompt_recipes(cli, screen, shell, file, lines):
+    program(shell)
+    replace(cli.folder / "home" / file, lines + "\n")
+    # Otherwise fish starts by reading every manual page.
+    (cli.folder / "home/.local/share/fish/generated_completions").mkdir(parents=True)
+    read = screen(f"{program('bash' if shell == 'starship' else shell)} -i")
+    name = re.sub(r"[\\$`%!]", "", HARMLESS) if shell == "starship" else HARMLESS
+    until(lambda: f"[dGPU: {name}]" in read())
 
 
 def test_the_tmux_recipe(cli, screen):

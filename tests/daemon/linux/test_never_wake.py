@@ -34,6 +34,7 @@ OTHER_FILES = """
 
 READ_ONLY_COMMANDS = [
     "awake", "why", "top", "top --json", "watch --waybar --count 1",
+    "watch --swiftbar --count 1",
     "list", "list --live", "active", "show", "who", "doctor", "history", "history --timeline",
     "metrics", "status", "refresh", "pick", "pick --api cuda --fp64", "pick --prefer battery",
     "env", "env --gpu discrete", "env --gpu integrated --only", "pick --idle --count 2",
