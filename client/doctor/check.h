@@ -82,8 +82,8 @@ enum release_trait {
 };
 bool release_has(const struct check *check, enum release_trait trait);
 
-/* False, and no step, if this system's packages are not known. */
-bool add_reinstall_step(struct check *check, enum software software);
+/* No step if this system's packages are not known. */
+void add_reinstall_step(struct check *check, enum software software);
 
 /* A variable such as PATH without this file or folder; NULL if the variable does not list it. */
 const char *variable_without(const struct check *check, const char *variable, const char *path);

@@ -19,7 +19,8 @@ void flatpak_driver_missing(struct check *check)
 {
     const char *version = check->inspection->nvidia_loaded;
     const char *chosen = check->caller->variable("FLATPAK_GL_DRIVERS");
-    if (!version || !driver_is(check->gpu->driver, "nvidia") || (chosen && *chosen))
+    if (!version || !driver_is(check->gpu->driver, "nvidia") || (chosen && *chosen) ||
+        !check->caller->has_program("flatpak"))
         return;
     char *driver = arena_printf(check->arena, "nvidia-%s", version);
     for (char *dot; (dot = strchr(driver, '.'));)

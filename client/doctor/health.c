@@ -6,7 +6,9 @@
 static void advise_reset(struct check *check)
 {
     advise(check, "End its jobs and reset it, or reboot.");
-    if (can_change_host(check) && gpu_has_nvml(check->gpu))
+    if (check->gpu->displays.count)
+        advise(check, "It cannot be reset while it drives a display.");
+    else if (can_change_host(check) && gpu_has_nvml(check->gpu))
         add_step(check, "sudo nvidia-smi --gpu-reset -i %s", check->gpu->id);
 }
 

@@ -136,8 +136,11 @@ static void cure_with_old_mesa(struct check *check)
         advise_install(check, MESA_OPENCL);
         return;
     }
-    say(check, "This release's OpenCL drivers are too old for it.");
-    advise(check, "Install its maker's own driver, or Mesa from backports or a later release.");
+    say(check, "This release's OpenCL drivers are probably too old for it.");
+    advise(check,
+           "Install its maker's own driver. Or take Mesa from backports or a later release, and "
+           "set RUSTICL_ENABLE=%s.",
+           rusticl_driver(check->gpu));
 }
 
 static void cure_with_mesa(struct check *check)

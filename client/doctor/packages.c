@@ -173,11 +173,10 @@ void advise_install(struct check *check, enum software software)
         add_step(check, "sudo ubuntu-drivers install");
 }
 
-bool add_reinstall_step(struct check *check, enum software software)
+void add_reinstall_step(struct check *check, enum software software)
 {
     struct offer offer = find_offer(check, software);
     offer.is_installed = true;
     if (offer.packages.count)
         add_package_step(check, offer);
-    return offer.packages.count > 0;
 }

@@ -73,6 +73,7 @@ enum {
 /* runtimes.c */
 rule_check opencl_loader_missing, runtime_denied, probe_crashed, probe_timed_out,
     opencl_driver_broken;
+bool may_disable_driver(const struct check *check);
 void say_fault(struct check *check, const char *fault); /* of the runtime, with its error */
 
 /* opencl.c */

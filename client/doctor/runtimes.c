@@ -12,6 +12,13 @@ void say_fault(struct check *check, const char *fault)
     say(check, "%s: %s.", fault, or_unknown(check->runtime->error));
 }
 
+/* A slow driver may be a GPU's working one, and a container has NVIDIA's files from its host. */
+bool may_disable_driver(const struct check *check)
+{
+    return !(check->runtime->status == RUNTIME_TIMEOUT && check->finding.gpus.count) &&
+           !(check->inspection->container && text_equal(check->runtime->vendor_id, VENDOR_NVIDIA));
+}
+
 static void cure_driver(struct check *check)
 {
     if (is_macos(check)) {
@@ -30,6 +37,8 @@ static void cure_driver(struct check *check)
         char *file = arena_printf(check->arena, "%s/%s.icd", check->caller->icd_folder,
                                   check->runtime->name);
         advise(check, "Every OpenCL program loads it. Reinstall it, or disable it.");
+        if (!may_disable_driver(check))
+            return;
         add_step(check, "sudo mv %s %s", file, arena_printf(check->arena, "%s.disabled", file));
         add_whichgpu_step(check, "refresh");
     }

@@ -199,10 +199,13 @@ static void cure_driver(struct check *check)
     }
     /* Disabling leaves the GPU without Vulkan, so it is for manifests that no package installed. */
     bool is_packaged = is_known && text_starts_with(manifest, PACKAGED_MANIFESTS);
-    if (!is_packaged || !add_reinstall_step(check, software_for(gpu)))
+    if (is_packaged)
+        add_reinstall_step(check, software_for(gpu));
+    else if (may_disable_driver(check))
         add_step(check, "sudo mv %s %s", manifest,
                  arena_printf(check->arena, "%s.disabled", manifest));
-    add_whichgpu_step(check, "refresh");
+    if (check->finding.command)
+        add_whichgpu_step(check, "refresh");
 }
 
 void vulkan_driver_broken(struct check *check)

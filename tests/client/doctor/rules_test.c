@@ -147,6 +147,28 @@ TEST(a_gpus_packaged_vulkan_driver_is_reinstalled_and_not_disabled)
                         "sudo apt reinstall 'nvidia-vulkan-icd=580.65-1' && whichgpu refresh");
 }
 
+TEST(a_gpus_driver_that_may_only_be_slow_is_not_disabled)
+{
+    add_h100();
+    struct runtime *opencl = array_add(&arena, &evidence.state.runtimes);
+    *opencl =
+        (struct runtime){API_OPENCL, RUNTIME_TIMEOUT, .name = "nvidia", .vendor_id = VENDOR_NVIDIA};
+    assert_null(expect_only("probe-timeout", SEVERITY_ERROR)->command);
+    opencl->status = RUNTIME_CRASHED;
+    assert_non_null(expect_only("probe-crashed", SEVERITY_ERROR)->command);
+    evidence.inspection.container = true;
+    assert_null(expect_only("probe-crashed", SEVERITY_ERROR)->command);
+}
+
+TEST(a_gpu_that_drives_a_display_is_not_reset)
+{
+    struct gpu *gpu = add_h100();
+    *array_add(&arena, &gpu->faults) = (struct fault){.code = FAULT_ECC, .message = "bad memory"};
+    assert_non_null(strstr(expect_only("gpu-ecc", SEVERITY_WARNING)->command, "--gpu-reset"));
+    array_add(&arena, &gpu->displays)->name = "DP-1";
+    assert_null(expect_only("gpu-ecc", SEVERITY_WARNING)->command);
+}
+
 TEST(a_cause_hides_its_symptoms)
 {
     add_h100_without_driver();
@@ -336,6 +358,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         CASE(a_working_machine_has_no_findings),
         CASE(a_gpus_packaged_vulkan_driver_is_reinstalled_and_not_disabled),
+        CASE(a_gpus_driver_that_may_only_be_slow_is_not_disabled),
+        CASE(a_gpu_that_drives_a_display_is_not_reset),
         CASE(a_cause_hides_its_symptoms),
         CASE(one_cause_on_many_gpus_is_one_finding_of_the_worst_severity),
         CASE(nothing_is_expected_of_a_gpu_that_is_not_for_this_host),

@@ -290,6 +290,7 @@ def test_mig_without_a_partition(server, start):
     (["GL.nvidia-580-65-06", "GL32.nvidia-570-144"], "GL32.nvidia-580-65-06"),
     ([], None)])
 def test_flatpak_needs_the_runtime_of_the_loaded_module(laptop, start, runtimes, missing):
+    laptop.install_program("flatpak")
     daemon = start(laptop.install_libraries())
     for name in runtimes:
         laptop.write(f"/var/lib/flatpak/runtime/org.freedesktop.Platform.{name}/x86_64/1.4/active", "")
