@@ -72,6 +72,8 @@ static const char *why_unusable(const struct allocation *allocation, const struc
         return "this job or container was not given it";
     if (gpu->health == HEALTH_FAILED)
         return arena_printf(allocation->arena, "it has failed: %s", or_unknown(gpu->health_reason));
+    if (gpu->mig_empty)
+        return "MIG is on, and it has no partition";
     if (device_access_can_use(allocation->access, gpu))
         return NULL;
     if (gpu->guest)

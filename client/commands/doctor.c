@@ -86,8 +86,12 @@ static struct texts list_flatpak_drivers(struct arena *arena)
 static bool account_is_in_group_of(const char *path)
 {
     struct stat status;
-    struct passwd *user = getpwuid(geteuid());
-    struct group *group = stat(path, &status) == 0 ? getgrgid(status.st_gid) : NULL;
+    struct passwd user_entry, *user = NULL;
+    struct group group_entry, *group = NULL;
+    char user_strings[16 * KIB], group_strings[64 * KIB];
+    getpwuid_r(geteuid(), &user_entry, user_strings, sizeof user_strings, &user);
+    if (stat(path, &status) == 0)
+        getgrgid_r(status.st_gid, &group_entry, group_strings, sizeof group_strings, &group);
     for (char **member = group && user ? group->gr_mem : NULL; member && *member; member++)
         if (text_equal(*member, user->pw_name))
             return true;

@@ -60,7 +60,7 @@ static void cure_daemon_alone(struct check *check)
 static void describe(struct check *check, struct denied_nodes nodes, bool for_daemon)
 {
     struct texts groups = {0};
-    bool by_cgroup = false, group_helps = true;
+    bool by_cgroup = false, group_excluded = false, group_helps = true, is_nvidias = false;
     bool caller_may = for_daemon && check->caller->denied_nodes.known;
     say(check,
         for_daemon ? "The daemon's user may not open" : "The daemon may, but you may not open");
@@ -68,6 +68,8 @@ static void describe(struct check *check, struct denied_nodes nodes, bool for_da
         say(check, "%s (group %s)%s", or_unknown(node->path), or_unknown(node->group),
             node + 1 < nodes.items + nodes.count ? "," : ".");
         by_cgroup |= node->by_cgroup;
+        group_excluded |= node->group_excluded;
+        is_nvidias |= text_starts_with(node->path, NVIDIA_FILE_PREFIX);
         group_helps &= node->group && !text_equal(node->group, "root") && !node->group_excluded;
         caller_may &= !array_find(check->caller->denied_nodes, path, node->path);
         if (node->group && !texts_contain(groups, node->group))
@@ -79,7 +81,7 @@ static void describe(struct check *check, struct denied_nodes nodes, bool for_da
                       "DeviceAllow= in its unit.");
     } else if (for_daemon && check->evidence->status.system) {
         advise(check, "Give the system daemon's user access to them, and restart it.");
-    } else if (check->inspection->container && !nodes.items->group_excluded) {
+    } else if (check->inspection->container && !group_excluded) {
         advise(check, "Start this container with the GPU and with the files' group, as with docker "
                       "run --group-add and the group's number on the host.");
     } else if (check->gpu->withheld) {
@@ -93,9 +95,8 @@ static void describe(struct check *check, struct denied_nodes nodes, bool for_da
         advise(check,
                "Their owner and mode let no group in. In a container or a batch job, ask "
                "for the GPU when starting it; elsewhere, correct %s.",
-               text_starts_with(nodes.items->path, NVIDIA_FILE_PREFIX)
-                   ? "NVreg_DeviceFileMode and NVreg_DeviceFileGID in /etc/modprobe.d"
-                   : "the files' udev rule");
+               is_nvidias ? "NVreg_DeviceFileMode and NVreg_DeviceFileGID in /etc/modprobe.d"
+                          : "the files' udev rule");
     } else {
         advise_joining(check, groups, for_daemon);
     }

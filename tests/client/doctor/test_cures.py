@@ -1,10 +1,13 @@
 """doctor offers a cure only if the machine's own files show that it can work."""
+import os
+
 import pytest
 
 from fakes.vendors import CORE_2_DUO, MESA_SOFTWARE
 from harness import until
 from harness.doctor import findings, only, run_fix
 from harness.files import replace
+from harness.host import USER
 
 CARD = "0000:01:00.0"
 MUX = "/sys/devices/platform/asus-nb-wmi/gpu_mux_mode"
@@ -30,8 +33,8 @@ def set_system(machine, id, packages=(), release="", kernel=None):
 
 
 def set_secure_boot(machine, on, lockdown):
-    replace(machine.path("/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"),
-            bytes([6, 0, 0, 0, on]))
+    variable = "/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
+    replace(machine.path(variable), bytes([6, 0, 0, 0, on]))
     machine.write("/sys/kernel/security/lockdown",
                   "none [integrity] confidentiality" if lockdown else "[none] integrity")
 
@@ -167,7 +170,7 @@ def test_an_old_mesa_has_no_vulkan_for_nouveau(machine, start):
     ("1002:73df", "/proc/cmdline", "quiet nomodeset splash", '"nomodeset"'),
     ("8086:a7a0", "/proc/cmdline", "i915.modeset=0", '"i915.modeset=0"'),
     ("10de:2684", "/proc/cmdline", "module_blacklist=nouveau,nvidia", "module_blacklist="),
-    ("1002:73df", "/etc/modprobe.d/a.conf", "# why\r\nblacklist  amdgpu\r", "/etc/modprobe.d/a.conf"),
+    ("1002:73df", "/etc/modprobe.d/a.conf", "# why\r\nblacklist  amdgpu\r", "modprobe.d/a.conf"),
     ("10de:2684", "/lib/modprobe.d/a.conf", "alias nvidia off", "alias nvidia off"),
     ("1002:73df", "/proc/cmdline", "quiet nouveau.modeset=0", None),
     ("1002:73df", "/etc/modprobe.d/a.conf", "blacklist radeonfb\n#blacklist amdgpu", None),
@@ -188,7 +191,7 @@ def test_a_setting_that_blocks_the_driver_is_read_and_not_guessed(machine, start
 @pytest.mark.parametrize("on, lockdown, signer, mentioned, loads", [
     (False, False, "", False, True), (True, False, "", False, True),
     (True, True, "", True, False), (True, True, "DKMS key", True, True)])
-def test_secure_boot_is_read_and_not_guessed(machine, start, on, lockdown, signer, mentioned, loads):
+def test_secure_boot_is_read(machine, start, on, lockdown, signer, mentioned, loads):
     machine.add_gpu(CARD, "10de:2684")
     set_secure_boot(machine, on, lockdown)
     set_module(machine, "580.65.06", signer)
@@ -257,6 +260,20 @@ def test_a_rule_that_leaves_the_card_gives_no_black_screen(laptop, start, rule):
     only(start(laptop.install_libraries()), "reboot-pending", "note")
 
 
+# Permissions
+
+def test_the_files_mode_and_the_accounts_groups_are_read(server, start):
+    server.write("/etc/group", f"video:x:{os.getgid()}:{USER}")
+    server.path("/dev/nvidiactl").chmod(0)
+    server.vendors.cuda(error=100)
+    daemon = start(server, unprivileged=True)
+    assert "NVreg_DeviceFileMode" in only(daemon, "no-permission", "error")["fix"]
+    server.path("/dev/nvidiactl").chmod(0o060)  # which refuses its owner
+    assert "You have joined" in only(daemon, "no-permission", "error")["fix"]
+    server.write("/etc/group", f"video:x:{os.getgid()}:")
+    assert "usermod -aG video" in only(daemon, "no-permission", "error")["command"]
+
+
 # Servers
 
 @pytest.mark.parametrize("version, cure", [(None, "Install its version 580.65.06"),
@@ -276,6 +293,7 @@ def test_mig_without_a_partition(server, start):
     daemon = start(server)
     finding = only(daemon, "mig-no-partition", "error")
     assert f"nvidia-smi -i {','.join(finding['gpus'])} -mig 0" in finding["command"]
+    assert "MIG is on" in daemon.run("pick", status=1).stderr
     server.install_libraries()
     daemon.run("refresh")
     until(lambda: findings(daemon) == [])
@@ -293,7 +311,8 @@ def test_flatpak_needs_the_runtime_of_the_loaded_module(laptop, start, runtimes,
     laptop.install_program("flatpak")
     daemon = start(laptop.install_libraries())
     for name in runtimes:
-        laptop.write(f"/var/lib/flatpak/runtime/org.freedesktop.Platform.{name}/x86_64/1.4/active", "")
+        runtime = f"/var/lib/flatpak/runtime/org.freedesktop.Platform.{name}"
+        laptop.write(f"{runtime}/x86_64/1.4/active", "")
     assert findings(daemon) == [], "no program needs it"
     (daemon.folder / "flatpak/app/org.example.Game/x86_64/stable/active").mkdir(parents=True)
     env = {"XDG_DATA_HOME": daemon.folder}
