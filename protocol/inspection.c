@@ -78,6 +78,7 @@ static const struct field inspection_fields[] = {
     {FIELD(inspection, has_kfd), .presence = OPTIONAL},
     {FIELD(inspection, removal_rule), .presence = OPTIONAL},
     {FIELD(inspection, card_disabled), .presence = OPTIONAL},
+    {FIELD(inspection, cardwire_blocks), .presence = OPTIONAL},
     {FIELD(inspection, lacks_opencl_loader), .presence = OPTIONAL},
     {ARRAY_FIELD(inspection, path_libraries, path_library), .presence = OPTIONAL},
     {ARRAY_FIELD(inspection, variables, daemon_variable), .presence = OPTIONAL},

@@ -74,7 +74,8 @@ struct inspection {
     bool has_kfd, lacks_opencl_loader;
     bool card_disabled; /* these two take a discrete GPU off the bus */
     const char *removal_rule;
-    const char *discrete_mux; /* the file of a mux that is set to the discrete GPU */
+    const char *discrete_mux;      /* the file of a mux that is set to the discrete GPU */
+    enum tristate cardwire_blocks; /* it hides a GPU that is still there */
     struct cuda_copies cuda_copies;
     struct opencl_libraries opencl_libraries;
     struct texts opencl_from_environment; /* drivers that only OCL_ICD_FILENAMES registers */

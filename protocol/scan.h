@@ -57,6 +57,8 @@ struct setting {
 };
 struct settings ARRAY_OF(struct setting);
 
+#define SETTING_CARDWIRE "cardwire's blocking" /* "on" or "off" */
+
 struct scan {
     struct scanned_gpus gpus;
     struct power power;

@@ -13,6 +13,8 @@ struct pci_power {
     enum function_kind kind;
     enum tristate awake, sleep_allowed;
     enum tristate powered_off, power_off_allowed; /* D3cold */
+    bool held_by_tlp;                             /* TLP's settings forbid it to sleep now */
+    enum tristate codec_may_sleep;                /* of an audio function */
 };
 struct pci_powers ARRAY_OF(struct pci_power);
 
@@ -36,21 +38,38 @@ struct gpu_sleep_facts {
     bool unsupported;          /* the system has no runtime power management for it */
 
     /* For a PCI device on Linux. */
-    const struct pci_power *function, *bridge;
-    struct pci_powers siblings;
+    const struct pci_power *function, *bridge; /* the root port, which cuts the card's power */
+    struct pci_powers siblings, inner_bridges;
     struct number driver_setting; /* the module's runpm, or NVIDIA's DynamicPowerManagement */
+    bool set_at_boot;             /* that setting is on the kernel's command line */
+    enum tristate has_sleep_mode; /* amdgpu, radeon or nouveau found a way to put it to sleep */
+
     enum nvidia_sleep nvidia_sleep;
+    struct number memory_limit_bytes; /* it cannot sleep with more video memory in use */
+    struct number memory_used_bytes;  /* at the last sample; the core adds it */
 };
 struct gpu_sleep_facts_list ARRAY_OF(struct gpu_sleep_facts);
+
+enum initramfs_tool { INITRAMFS_UNKNOWN, INITRAMFS_DEBIAN, INITRAMFS_MKINITCPIO, INITRAMFS_DRACUT };
 
 struct sleep_facts {
     enum os os; /* only on a Mac, where the cures differ */
     struct gpu_sleep_facts_list gpus;
     enum tristate audio_power_save, audio_controller_power_save; /* of snd_hda_intel */
     const char *mux_file;                                        /* writing 1 selects hybrid mode */
+    bool tlp_runs;        /* it has applied its settings since the boot */
+    bool tlp_holds_audio; /* and those turn power saving for sound off now */
+    enum initramfs_tool initramfs_tool;
+
+    /* Of NVIDIA's kernel module. */
+    const char *nvidia_module; /* its name in /etc/modprobe.d, if that is not "nvidia" */
+    bool nvidia_is_open, nvidia_avoids_gsp;
 };
 
 extern const struct schema sleep_facts_schema;
+
+/* Whether it sets power/control to auto wherever it has a sleep mode. `driver` may be NULL. */
+bool driver_allows_sleep_itself(const struct driver *driver);
 
 /* The facts that a scan holds. They share text with it. */
 void sleep_facts_take_scan(struct arena *arena, struct gpu_sleep_facts *facts,

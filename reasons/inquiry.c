@@ -82,19 +82,6 @@ void reason_set_command(struct inquiry *inquiry, const char *command)
                                     : command;
 }
 
-void reason_set_write(struct inquiry *inquiry, const char *path, const char *word)
-{
-    reason_set_command(inquiry, arena_printf(inquiry->arena, "echo %s | sudo tee %s", word, path));
-}
-
-void reason_set_pci_write(struct inquiry *inquiry, const struct pci_power *function,
-                          const char *file, const char *word)
-{
-    const char *path =
-        arena_printf(inquiry->arena, "/sys/bus/pci/devices/%s/%s", function->id, file);
-    reason_set_write(inquiry, path, word);
-}
-
 const char *process_words(struct arena *arena, struct process process)
 {
     return arena_printf(arena, "%s (pid %" PRId64 ")", process.name ? process.name : "a process",

@@ -32,11 +32,6 @@ PRINTF(2, 3) void reason_say(struct inquiry *inquiry, const char *format, ...);
 PRINTF(2, 3) void reason_advise(struct inquiry *inquiry, const char *format, ...);
 void reason_set_command(struct inquiry *inquiry, const char *command);
 
-/* The command that writes a word to a file as root; and to a file of a PCI function. */
-void reason_set_write(struct inquiry *inquiry, const char *path, const char *word);
-void reason_set_pci_write(struct inquiry *inquiry, const struct pci_power *function,
-                          const char *file, const char *word);
-
 /* "blender (pid 42)" */
 const char *process_words(struct arena *arena, struct process process);
 
@@ -84,9 +79,13 @@ void add_suspect(struct inquiry *inquiry, const struct holder *holder);
 int64_t last_use_ms(const struct inquiry *inquiry);
 
 /* modes.c */
+const struct switcher *switcher_for(const struct inquiry *inquiry); /* most know only NVIDIA's */
 void advise_hybrid_mode(struct inquiry *inquiry);
 void advise_switching_off(struct inquiry *inquiry);
 void find_mux(struct inquiry *inquiry);
+
+/* session.c: adds to a display's reason if the compositor draws it on another GPU. */
+void explain_copying(struct inquiry *inquiry);
 
 /* The other finders, each in the file of its subject. The "likely" ones are a last resort. */
 void find_displays(struct inquiry *inquiry);
@@ -102,6 +101,7 @@ void find_pollers(struct inquiry *inquiry);
 void find_pollers_of_any_wake(struct inquiry *inquiry);
 void find_services(struct inquiry *inquiry);
 void find_likely_services(struct inquiry *inquiry);
+void find_environment(struct inquiry *inquiry);
 void find_siblings(struct inquiry *inquiry);
 void find_shallow_sleep(struct inquiry *inquiry);
 void find_settings(struct inquiry *inquiry);

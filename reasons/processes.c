@@ -198,50 +198,6 @@ void add_suspect(struct inquiry *inquiry, const struct holder *holder)
     add_user(inquiry, holder, deed_of(inquiry, holder));
 }
 
-/* The kernel cuts a process's name to 15 bytes. */
-static void add_service(struct inquiry *inquiry, const struct holder *holder)
-{
-    struct process process = holder_process(holder);
-    bool persists = text_starts_with(holder->name, "nvidia-persiste");
-    struct process named = {process.pid, .name = persists ? "nvidia-persistenced" : process.name};
-    reason_add(inquiry, REASON_SERVICE, &process, "%s, a service, holds it",
-               process_words(inquiry->arena, named));
-    if (!is_laptop_card(inquiry)) {
-        reason_advise(inquiry, "Nothing needs to change: it keeps the driver ready for jobs.");
-        return;
-    }
-    reason_advise(inquiry, "Stop the service if you do not need it.");
-    if (persists)
-        reason_set_command(inquiry, "sudo systemctl disable --now nvidia-persistenced");
-}
-
-/* Where NVIDIA's driver lets an idle GPU sleep, a service blocks that only through nvidia-uvm. */
-static bool is_surely_blocking(const struct inquiry *inquiry, const struct holder *service)
-{
-    return (inquiry->facts->held_awake_when_open || holder_has_compute_file(service)) &&
-           !has_slept_under(inquiry, service);
-}
-
-void find_services(struct inquiry *inquiry)
-{
-    array_each (holder, inquiry->holders)
-        if (holder->role == ROLE_SERVICE && is_surely_blocking(inquiry, holder) &&
-            !is_blamed(inquiry, holder->pid))
-            add_service(inquiry, holder);
-}
-
-void find_likely_services(struct inquiry *inquiry)
-{
-    bool sleeps_when_held = inquiry->facts->nvidia_sleep == NVIDIA_SLEEP_WHEN_IDLE;
-    array_each (holder, inquiry->holders) {
-        if (holder->role != ROLE_SERVICE || (sleeps_when_held && has_slept_under(inquiry, holder)))
-            continue;
-        add_service(inquiry, holder);
-        reason_doubt(inquiry);
-        reason_say(inquiry, "It does not always keep a GPU awake, but no other cause was found.");
-    }
-}
-
 void find_hidden_jobs(struct inquiry *inquiry)
 {
     double hidden = number_or(inquiry->gpu->jobs, 0);

@@ -83,6 +83,7 @@ static const struct finder {
     {find_settling, IF_UNUSED},
     {find_likely_holders, AS_LAST_RESORT},
     {find_likely_services, AS_LAST_RESORT},
+    {find_environment, IF_IT_SHOULD_SLEEP},
     {admit_unexplained, AS_LAST_RESORT},
 };
 

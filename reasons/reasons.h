@@ -37,16 +37,38 @@ struct explanations ARRAY_OF(struct explanation);
 /* A program that changes a laptop's graphics mode, and its commands. */
 struct switcher {
     const char *name, *to_hybrid, *to_integrated;
+    const char *to_integrated_amd; /* where that differs beside AMD's integrated graphics */
+    const char *distribution;      /* a word of os-release, if it is only that one's program */
+    bool knows_asus;               /* it moves an ASUS mux, and switches off any vendor's card */
 };
 extern const struct switcher switchers[]; /* ends with an empty entry */
+
+/* The variables that can send programs to a GPU. */
+enum session_variable {
+    VARIABLE_NV_OFFLOAD,
+    VARIABLE_NV_OPTIMUS,
+    VARIABLE_GLX_VENDOR,
+    VARIABLE_VA_DRIVER,
+    VARIABLE_VDPAU_DRIVER,
+    VARIABLE_GBM_BACKEND,
+    VARIABLE_EGL_FILES,
+    VARIABLE_VULKAN_FILES,
+    VARIABLE_OLD_VULKAN_FILES,
+    VARIABLE_DRI_PRIME,
+    VARIABLE_MESA_SELECT,
+    VARIABLE_COUNT,
+};
+extern const char *const session_variable_names[VARIABLE_COUNT];
 
 /* Every part but the State may be zeroed. No reason is then drawn from it. */
 struct sleep_evidence {
     struct state state;
     struct holders holders;
     struct sleep_facts facts;
-    const struct switcher *switcher; /* the one that is installed */
-    bool is_root;                    /* so that commands need no sudo */
+    const struct switcher *switcher;       /* the one that is installed */
+    const char *variables[VARIABLE_COUNT]; /* their values in the caller's session */
+    bool has_tlp;
+    bool is_root; /* so that commands need no sudo */
     int64_t now_ms;
 };
 
@@ -69,6 +91,9 @@ enum tristate nvidia_sleep_is_enabled(const struct gpu *gpu, const struct gpu_sl
 
 /* The part of a reason that the method `awake` gives. It shares its texts. */
 struct first_reason first_reason_of(const struct reason *reason);
+
+/* Whether amdgpu, radeon or nouveau is known to have no sleep mode for it. */
+bool driver_lacks_sleep_mode(const struct gpu *gpu, const struct gpu_sleep_facts *facts);
 
 bool explanation_has(const struct explanation *explanation, enum reason_code code);
 

@@ -1,11 +1,12 @@
 /* Settings in sysfs and in the driver, and GPUs that no setting would put to sleep. */
-#include "reasons/inquiry.h"
+#include "reasons/cures.h"
 
+#include "protocol/limits.h"
 #include "protocol/vendors.h"
 
 #include <stdlib.h>
 
-#define NVIDIA_OPTION "NVreg_DynamicPowerManagement"
+#define LARGEST_MEMORY_LIMIT_MIB 1024 /* NVIDIA's driver takes no higher threshold */
 
 enum nvidia_mode { NVIDIA_MODE_NEVER, NVIDIA_MODE_COARSE, NVIDIA_MODE_FINE, NVIDIA_MODE_DEFAULT };
 
@@ -37,6 +38,56 @@ static bool has_nvidia_mode(const struct inquiry *inquiry, enum nvidia_mode mode
     return number_or(inquiry->facts->driver_setting, NAN) == (double)mode;
 }
 
+bool driver_lacks_sleep_mode(const struct gpu *gpu, const struct gpu_sleep_facts *facts)
+{
+    return driver_allows_sleep_itself(gpu->driver) && !gpu->can_sleep &&
+           (facts->has_sleep_mode == NO || number_or(facts->driver_setting, -1) == 0);
+}
+
+static bool has_runpm_off(const struct inquiry *inquiry)
+{
+    return driver_allows_sleep_itself(inquiry->gpu->driver) &&
+           number_or(inquiry->facts->driver_setting, -1) == 0;
+}
+
+/* With such a driver, `on` means the same unless something has written it. */
+static bool has_no_sleep_mode(const struct inquiry *inquiry)
+{
+    const struct gpu *gpu = inquiry->gpu;
+    if (!driver_allows_sleep_itself(gpu->driver) || gpu->can_sleep || has_runpm_off(inquiry))
+        return false;
+    if (inquiry->facts->has_sleep_mode)
+        return inquiry->facts->has_sleep_mode == NO;
+    return gpu->sleep_allowed == NO && inquiry->facts->function &&
+           (gpu->kind == KIND_EXTERNAL || !tlp_may_hold(inquiry, inquiry->facts->function));
+}
+
+/* Turing sleeps without its GSP firmware, which only the closed module can do without. */
+static bool is_turing_with_gsp(const struct inquiry *inquiry)
+{
+    const struct sleep_facts *facts = &inquiry->evidence->facts;
+    return nvidia_generation(inquiry->gpu) == TURING &&
+           (facts->nvidia_is_open || !facts->nvidia_avoids_gsp);
+}
+
+/* Outside its default mode, the driver leaves power/control alone. */
+static void cure_turing(struct inquiry *inquiry)
+{
+    if (inquiry->evidence->facts.nvidia_is_open)
+        reason_advise(inquiry,
+                      "Install NVIDIA's closed (proprietary) kernel module in place of the "
+                      "open one, under which a Turing GPU usually cannot sleep.");
+    if (inquiry->facts->set_at_boot)
+        reason_advise(inquiry,
+                      "Remove nvidia." NVIDIA_MODE_OPTION " from the kernel's command line.");
+    reason_advise(inquiry, "Turn fine-grained power management on and the GSP firmware off, and "
+                           "add a udev rule that allows sleep.");
+    if (inquiry->facts->function)
+        cure_udev_rule(inquiry, inquiry->facts->function, "power/control", "auto");
+    cure_module_options(inquiry, "nvidia", "sleep",
+                        NVIDIA_MODE_OPTION "=0x02 NVreg_EnableGpuFirmware=0");
+}
+
 static bool is_missing_driver(const struct gpu *gpu)
 {
     return !gpu->driver && !gpu->usable && !gpu->guest;
@@ -51,6 +102,10 @@ static const char *why_unsupported(const struct inquiry *inquiry)
         return "this kind of display adapter does not sleep";
     if (inquiry->facts->nvidia_sleep == NVIDIA_SLEEP_UNSUPPORTED)
         return "NVIDIA's driver cannot put this GPU to sleep on this machine";
+    if (has_no_sleep_mode(inquiry))
+        return arena_printf(inquiry->arena, "%s has no sleep mode for %s", gpu->driver->name,
+                            gpu->kind == KIND_EXTERNAL ? "this external GPU"
+                                                       : "it on this machine");
     if (inquiry->facts->unsupported)
         return "its driver has no runtime power management for it";
     if (is_on_mac(inquiry) && text_equal(gpu->vendor_id, VENDOR_APPLE))
@@ -77,6 +132,16 @@ bool find_inability(struct inquiry *inquiry)
             advise_switching_off(inquiry);
         return true;
     }
+    if (inquiry->facts->nvidia_sleep == NVIDIA_SLEEP_UNSUPPORTED && is_laptop_card(inquiry) &&
+        is_turing_with_gsp(inquiry)) {
+        reason_add(inquiry, REASON_UNSUPPORTED, NULL, "NVIDIA's %s cannot put this GPU to sleep",
+                   inquiry->evidence->facts.nvidia_is_open ? "open kernel module"
+                                                           : "driver, as it is set up,");
+        cure_turing(inquiry);
+        reason_advise(inquiry,
+                      "If that does not help, the laptop's firmware cannot cut its power.");
+        return true;
+    }
     const char *words = why_unsupported(inquiry);
     if (words) {
         reason_add(inquiry, REASON_UNSUPPORTED, NULL, "%s", words);
@@ -89,17 +154,12 @@ bool find_inability(struct inquiry *inquiry)
  * Only its default mode makes the driver set power/control to auto. So on a GPU that sleeps by
  * default, asking for fine-grained mode by number stops it from sleeping.
  */
-static void advise_nvidia_mode(struct inquiry *inquiry, bool option_is_set)
+static void advise_nvidia_mode(struct inquiry *inquiry)
 {
     if (nvidia_generation(inquiry->gpu) == TURING)
-        reason_advise(inquiry,
-                      "In /etc/modprobe.d, give the nvidia module the option " NVIDIA_OPTION
-                      "=0x02. Add a udev rule that sets power/control to auto, rebuild "
-                      "the initramfs and reboot.");
-    else if (option_is_set)
-        reason_advise(inquiry, "Remove " NVIDIA_OPTION " from /etc/modprobe.d and the kernel's "
-                               "command line, rebuild the initramfs and reboot: by default the "
-                               "driver lets this GPU sleep.");
+        cure_turing(inquiry);
+    else if (inquiry->facts->nvidia_sleep != NVIDIA_SLEEP_DISABLED_BY_DEFAULT)
+        cure_driver_setting(inquiry, NVIDIA_MODE_OPTION, "0x03");
     else
         reason_advise(inquiry, "The driver turns it on by itself where the firmware supports it, "
                                "so update the driver and the firmware.");
@@ -117,25 +177,64 @@ static void find_nvidia_setting(struct inquiry *inquiry)
     if (!disabled && !by_default)
         return;
     reason_add(inquiry, REASON_SETTING, NULL, "runtime power management is off in NVIDIA's driver");
-    reason_say(inquiry, disabled ? "The module option " NVIDIA_OPTION " is 0."
-                                 : "That is the default of " NVIDIA_OPTION " for this GPU.");
+    reason_say(inquiry, disabled ? "The module option " NVIDIA_MODE_OPTION " is 0."
+                                 : "That is the default of " NVIDIA_MODE_OPTION " for this GPU.");
     if (is_laptop_card(inquiry))
-        advise_nvidia_mode(inquiry, disabled);
+        advise_nvidia_mode(inquiry);
     else
         reason_advise(inquiry, "Nothing needs to change: that is usual outside laptops.");
 }
 
-static void find_runpm_setting(struct inquiry *inquiry)
+/* Any other holder can be quit. */
+static void find_coarse_mode(struct inquiry *inquiry)
 {
-    const char *driver = driver_name(inquiry->gpu->driver);
-    if (!driver || number_or(inquiry->facts->driver_setting, -1) != 0)
+    bool desktop_holds_it = false;
+    array_each (holder, inquiry->holders)
+        desktop_holds_it |= holder->role == ROLE_DISPLAY_SERVER;
+    if (!inquiry->facts->held_awake_when_open || !desktop_holds_it || !is_laptop_card(inquiry))
         return;
+    reason_add(inquiry, REASON_SETTING, NULL, "NVIDIA's driver is in coarse-grained mode");
+    reason_say(inquiry, "So it cannot sleep while the desktop runs.");
+    advise_nvidia_mode(inquiry);
+}
+
+static void find_memory_limit(struct inquiry *inquiry)
+{
+    double listed = 0;
+    const struct holder *largest = NULL;
+    array_each (holder, inquiry->holders) {
+        listed += number_or(holder->memory_bytes, 0);
+        if (number_or(holder->memory_bytes, 0) > (largest ? largest->memory_bytes.value : 0))
+            largest = holder;
+    }
+    double limit = number_or(inquiry->facts->memory_limit_bytes, NAN) / MIB;
+    double used = number_or(inquiry->facts->memory_used_bytes, 0);
+    used = (used > listed ? used : listed) / MIB;
+    if (inquiry->facts->nvidia_sleep != NVIDIA_SLEEP_WHEN_IDLE || !(used > limit))
+        return;
+    reason_add(inquiry, REASON_SETTING, NULL, "too much of its video memory is in use");
+    reason_say(inquiry,
+               "That is %.0f MiB. This GPU has no self-refresh, so it sleeps only under the "
+               "driver's threshold of %.0f MiB.",
+               used, limit);
+    reason_advise(inquiry, "Quit the programs that hold the most%s.",
+                  largest ? arena_printf(inquiry->arena, ", first %s",
+                                         process_words(inquiry->arena, holder_process(largest)))
+                          : "");
+    if (used > LARGEST_MEMORY_LIMIT_MIB)
+        return;
+    reason_advise(inquiry, "Or raise the threshold, which makes waking slower.");
+    cure_module_options(inquiry, "nvidia", "memory",
+                        arena_printf(inquiry->arena, NVIDIA_MODE_OPTION "VideoMemoryThreshold=%d",
+                                     LARGEST_MEMORY_LIMIT_MIB));
+}
+
+static void add_runpm_setting(struct inquiry *inquiry)
+{
+    const char *driver = inquiry->gpu->driver->name;
     reason_add(inquiry, REASON_SETTING, NULL, "runtime power management is off in %s", driver);
-    reason_say(inquiry, "The module option runpm is 0.");
-    reason_advise(inquiry,
-                  "Remove %s.runpm=0 from the kernel's command line, or runpm=0 from "
-                  "/etc/modprobe.d, and reboot.",
-                  driver);
+    reason_say(inquiry, "The module option %s.runpm is 0.", driver);
+    cure_driver_setting(inquiry, "runpm", "-1");
 }
 
 static void add_control_setting(struct inquiry *inquiry)
@@ -146,25 +245,27 @@ static void add_control_setting(struct inquiry *inquiry)
         reason_advise(inquiry, "Allow it to sleep in the system's power settings.");
         return;
     }
-    reason_say(inquiry, "In sysfs, power/control is on.");
     if (!is_dual_gpu_laptop(&inquiry->evidence->state))
         reason_advise(inquiry, "That is usual outside laptops, and may be left as it is.");
-    reason_advise(inquiry, "Set it to auto to allow sleep. A udev rule, or TLP, keeps that after a "
-                           "reboot.");
+    cure_forbidden_sleep(inquiry, facts->function);
     if (nvidia_generation(inquiry->gpu) == AMPERE_OR_LATER && is_laptop_card(inquiry) &&
-        (has_nvidia_mode(inquiry, NVIDIA_MODE_COARSE) ||
-         has_nvidia_mode(inquiry, NVIDIA_MODE_FINE)))
-        reason_advise(inquiry, "Or remove " NVIDIA_OPTION " from /etc/modprobe.d: only without it "
-                               "does the driver set auto by itself.");
-    reason_set_pci_write(inquiry, facts->function, "power/control", "auto");
+        has_nvidia_mode(inquiry, NVIDIA_MODE_FINE) && !facts->function->held_by_tlp)
+        reason_advise(inquiry,
+                      "Or remove " NVIDIA_MODE_OPTION " from /etc/modprobe.d: only without it "
+                      "does the driver set auto by itself.");
 }
 
+/* The cure for a driver's setting sets power/control too, and until then that changes nothing. */
 void find_settings(struct inquiry *inquiry)
 {
-    if (driver_is(inquiry->gpu->driver, "nvidia"))
+    size_t before = inquiry->result.reasons.count;
+    if (driver_is(inquiry->gpu->driver, "nvidia")) {
         find_nvidia_setting(inquiry);
-    else
-        find_runpm_setting(inquiry);
-    if (inquiry->gpu->sleep_allowed == NO)
+        find_coarse_mode(inquiry);
+    } else if (has_runpm_off(inquiry)) {
+        add_runpm_setting(inquiry);
+    }
+    if (inquiry->gpu->sleep_allowed == NO && inquiry->result.reasons.count == before)
         add_control_setting(inquiry);
+    find_memory_limit(inquiry);
 }

@@ -6,6 +6,7 @@
 #include "client/connection/history_pages.h"
 #include "client/environment/drivers.h"
 #include "client/platform/process.h"
+#include "client/platform/session.h"
 #include "client/terminal/output.h"
 #include "protocol/limits.h"
 #include "protocol/os.h"
@@ -168,6 +169,7 @@ static struct evidence gather(const struct arguments *arguments)
     struct query_result result = ask_partly(arena, connection, (struct query){parts, .wait = true});
     evidence.state = result.state;
     evidence.sleep = sleep_evidence_of(&result);
+    session_add_compositors_variables(arena, &evidence.sleep);
     evidence.status = result.status ? *result.status : (struct status){0};
     warn_if_replay(evidence.state.replay);
     if (!evidence.state.late) /* which is a finding */

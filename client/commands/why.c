@@ -1,5 +1,6 @@
 #include "client/arguments/gpu_operand.h"
 #include "client/commands/ask.h"
+#include "client/platform/session.h"
 #include "client/render/explanation.h"
 #include "client/terminal/output.h"
 
@@ -14,6 +15,7 @@ static int run(const struct arguments *arguments)
     struct query_result result =
         ask_query(arena, connection, (struct query){SLEEP_PARTS, .wait = true});
     struct sleep_evidence evidence = sleep_evidence_of(&result);
+    session_add_compositors_variables(arena, &evidence);
     connection_close(connection);
 
     struct gpus gpus = gpus_select(arena, &evidence.state, selector);

@@ -1,6 +1,6 @@
 #include "client/connection/query.h"
 
-#include "client/platform/process.h"
+#include "client/platform/session.h"
 #include "protocol/codec.h"
 #include "protocol/times.h"
 
@@ -31,22 +31,16 @@ enum outcome query_try(struct arena *arena, struct connection *connection, struc
     return outcome;
 }
 
-static const struct switcher *find_switcher(void)
-{
-    for (const struct switcher *switcher = switchers; switcher->name; switcher++)
-        if (program_is_installed(switcher->name))
-            return switcher;
-    return NULL;
-}
-
 struct sleep_evidence sleep_evidence_of(const struct query_result *result)
 {
-    return (struct sleep_evidence){
+    struct sleep_evidence evidence = {
         .state = result->state,
         .holders = result->who ? *result->who : (struct holders){0},
         .facts = result->sleep_facts ? *result->sleep_facts : (struct sleep_facts){0},
-        .switcher = result->state.replay ? NULL : find_switcher(),
         .is_root = geteuid() == 0,
         .now_ms = wall_clock_ms(),
     };
+    if (!result->state.replay)
+        session_add_evidence(&evidence);
+    return evidence;
 }

@@ -36,6 +36,25 @@ static void cure_gone(struct check *check)
         add_step(check, "sudo dmesg | grep -iE 'pci|fallen off'");
 }
 
+/* A daemon in a container cannot tell whether cardwire is at work. */
+static bool explain_cardwire(struct check *check, struct events gone)
+{
+    enum tristate blocks = check->inspection->cardwire_blocks;
+    if (blocks == NO ||
+        (blocks == UNKNOWN && !(gone.count && check->caller->has_program("cardwire"))))
+        return false;
+    check->finding.severity = SEVERITY_NOTE;
+    say(check,
+        "cardwire %s %s, by hiding its files. The card is still there, and programs that "
+        "had it open keep it.",
+        blocks == YES ? "blocks" : "likely blocks",
+        gone.count ? or_unknown(gone.items[gone.count - 1].name) : "a GPU");
+    advise(check, "To get it back, choose hybrid mode, which needs no reboot. In smart mode, "
+                  "CARDWIRE_ALLOW=1 lets one program through.");
+    add_command(check, "cardwire set hybrid");
+    return true;
+}
+
 void gpu_removed(struct check *check)
 {
     const struct inspection *inspection = check->inspection;
@@ -43,6 +62,8 @@ void gpu_removed(struct check *check)
     array_each (gpu, check->state->gpus)
         has_card |= gpu->kind == KIND_DISCRETE;
     struct events gone = find_gone(check);
+    if (explain_cardwire(check, gone))
+        return;
     array_each (event, gone)
         say(check, "%s (%s) is no longer on the bus; it was found gone at %s.",
             or_unknown(event->name), or_unknown(event->gpu), human_local_time(event->time).text);

@@ -2,6 +2,7 @@ libclient_a_SOURCES += \
 	client/platform/claims.c client/platform/claims.h \
 	client/platform/desktop.h \
 	client/platform/process.c client/platform/process.h \
+	client/platform/session.c client/platform/session.h \
 	client/platform/service.h
 
 client_linux_sources = client/platform/desktop_linux.c client/platform/service_linux.c

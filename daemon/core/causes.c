@@ -6,7 +6,7 @@
 static const enum cause possible_causes[EVENT_TYPE_COUNT][CAUSE_COUNT] = {
     [EVENT_SWITCH] = {CAUSE_REMOVED, CAUSE_DRIVER, CAUSE_ADDED, CAUSE_SETTING, CAUSE_NEW_HOLDER,
                       CAUSE_DEMAND, CAUSE_LAST_HOLDER, CAUSE_PROFILE, CAUSE_DISPLAY, CAUSE_SOURCE,
-                      CAUSE_RESUME, CAUSE_MUX, CAUSE_ON_OR_OFF},
+                      CAUSE_RESUME, CAUSE_LIGHTING, CAUSE_MUX, CAUSE_ON_OR_OFF},
     [EVENT_MODE] = {CAUSE_SWITCH, CAUSE_REMOVED, CAUSE_ADDED, CAUSE_DRIVER, CAUSE_ON_OR_OFF,
                     CAUSE_DISPLAY, CAUSE_RESUME},
     [EVENT_ADDED] = {CAUSE_SETTING, CAUSE_PROFILE, CAUSE_RESUME},
@@ -119,6 +119,8 @@ static const char *try_cause(const struct evidence *evidence, struct event *even
         event->certain = tristate_of(gpu && gpu->demand);
         return gpu ? gpu->demand : NULL;
     }
+    if (cause == CAUSE_LIGHTING)
+        return phrase_lighting(evidence->arena, evidence->before, evidence->after, event);
     if (cause == CAUSE_MUX)
         return pass == RECENT_PAST && gpu && gpu->mux ? "the graphics mux was switched" : NULL;
 

@@ -22,6 +22,7 @@ enum cause {
     CAUSE_NEW_HOLDER,
     CAUSE_LAST_HOLDER,
     CAUSE_DEMAND,
+    CAUSE_LIGHTING,
     CAUSE_MUX,
     CAUSE_COUNT,
 };
@@ -63,3 +64,7 @@ const char *phrase_displays(struct arena *arena, struct displays from, struct di
 
 /* "power profile changed to performance" */
 const char *phrase_setting(struct arena *arena, const char *name, const char *from, const char *to);
+
+/* A switch because a display that stays connected was turned on or off, as a lid does. */
+const char *phrase_lighting(struct arena *arena, const struct scan *before,
+                            const struct scan *after, const struct event *event);

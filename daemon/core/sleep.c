@@ -106,6 +106,8 @@ struct sleep_facts *core_sleep_facts(const struct core *core, struct arena *aren
         struct gpu_sleep_facts *own = array_add(arena, &facts.gpus);
         *own = *facts_of(core, gpu->id);
         own->since = cached ? cached->state_since : 0;
+        const struct live *figures = core_figures(core, gpu->id);
+        own->memory_used_bytes = figures ? figures->memory_used_bytes : (struct number){0};
         sleep_facts_take_scan(arena, own, gpu);
     }
     return COPY(arena, sleep_facts, &facts);
@@ -121,7 +123,7 @@ bool sleep_is_possible(const struct core *core, const struct gpu *gpu)
     if (gpu->sleep_allowed == NO || scanned->sleep_unsupported)
         return false;
     if (!gpu_has_nvml(gpu))
-        return true;
+        return !driver_lacks_sleep_mode(gpu, facts_of(core, gpu->id));
 
     /* Distributions allow it for every NVIDIA card, but by default only a laptop's driver agrees.
      */

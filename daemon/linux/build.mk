@@ -43,11 +43,13 @@ linux_sources = \
 	daemon/linux/names/model_table.c \
 	daemon/linux/names/pci_database.c daemon/linux/names/pci_database.h \
 	daemon/linux/names/pci_names.c daemon/linux/names/pci_names.h \
+	daemon/linux/power/cardwire.c daemon/linux/power/cardwire.h \
 	daemon/linux/power/firmware.c daemon/linux/power/firmware.h \
 	daemon/linux/power/mux.c daemon/linux/power/mux.h \
 	daemon/linux/power/power.c daemon/linux/power/power.h \
 	daemon/linux/power/sleep.c \
 	daemon/linux/power/sleep_facts.c \
+	daemon/linux/power/tlp.c daemon/linux/power/tlp.h \
 	daemon/linux/runtimes/libraries.c daemon/linux/runtimes/libraries.h \
 	daemon/linux/runtimes/runtimes.c daemon/linux/runtimes/runtimes.h
 

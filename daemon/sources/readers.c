@@ -118,7 +118,8 @@ static uint64_t hash_drivers(const struct state *state)
     uint64_t hash = 0;
     array_each (gpu, state->gpus)
         if (kind_is_discrete(gpu->kind) && gpu->driver)
-            hash = 31 * hash + text_hash(gpu->id) + text_hash(gpu->driver->name) +
+            hash = 31 * hash + gpu->sleep_allowed + text_hash(gpu->id) +
+                   text_hash(gpu->driver->name) +
                    text_hash(gpu->driver->version ? gpu->driver->version : "");
     return hash;
 }
@@ -137,7 +138,8 @@ static void plan(struct task *task, int64_t due_ms, int64_t now_ms, int64_t *nex
         *next_ms = due_ms;
 }
 
-/* The sleep facts change with the driver, and matter again once a card has stayed awake. */
+/* The sleep facts change with the driver and power/control, and matter again once a card has
+ * stayed awake. */
 void readers_review(struct readers *readers)
 {
     const struct core *core = readers->core;

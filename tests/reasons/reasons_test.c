@@ -148,7 +148,8 @@ TEST(where_any_holder_keeps_it_awake_the_compositor_is_not_to_be_quit)
     hold("systemd", ROLE_INIT, "/dev/dri/card1");
     hold("pipewire", ROLE_SOUND_SERVER, "/dev/snd/controlC1");
     hold("kwin_wayland", ROLE_DISPLAY_SERVER, "/dev/nvidia0");
-    const struct reason *reason = expect("process");
+    const struct reason *reason = expect("process setting");
+    assert_has(reason[1].command, "NVreg_DynamicPowerManagement=0x03");
     assert_has(reason->fix, "Leave kwin_wayland running");
     assert_false(text_contains(reason->fix, "quit"));
 }
@@ -217,11 +218,12 @@ TEST(a_service_that_need_not_block_sleep_is_the_last_resort)
     expect("setting");
     card->sleep_allowed = YES;
     assert_string_equal(expect("service")->command,
-                        "sudo systemctl disable --now nvidia-persistenced");
+                        "sudo systemctl mask --now nvidia-persistenced");
     assert_has(expect("service")->message, "no other cause was found");
     facts->nvidia_sleep = NVIDIA_SLEEP_WHEN_IDLE;
-    wake(MINUTE_MS);
     expect("unknown");
+    facts->held_awake_when_open = true;
+    assert_true(expect("service")->certain);
 }
 
 TEST(the_waker_goes_before_a_service_and_is_certain_only_just_after_a_trace)
@@ -384,14 +386,15 @@ TEST(only_turing_is_told_to_ask_for_fine_grained_mode)
     assert_has(expect("unsupported")->message, "older than Turing");
 }
 
-TEST(a_bridge_is_at_fault_only_if_it_forbids_sleep_or_stays_up_over_a_sleeping_card)
+TEST(a_bridge_only_keeps_the_power_on_under_a_sleeping_card)
 {
     expect("unknown");
     bridge.sleep_allowed = NO;
-    assert_has(expect("sibling")->command, "0000:00:01.0/power/control");
-    bridge.sleep_allowed = YES;
+    expect("unknown");
     card->state = STATE_ASLEEP;
-    assert_has(expect("sibling")->fix, "pcie_port_pm");
+    assert_has(expect("setting")->command, "0000:00:01.0/power/control");
+    bridge.sleep_allowed = YES;
+    assert_has(expect("unsupported")->fix, "pcie_port_pm");
     function.power_off_allowed = NO;
     assert_has(expect("setting")->command, CARD "/d3cold_allowed");
     function = (struct pci_power){CARD, .powered_off = YES};
@@ -457,7 +460,7 @@ int main(void)
         CASE(the_cure_for_a_mux_is_the_best_one_at_hand),
         CASE(a_mux_that_follows_demand_is_not_the_reason),
         CASE(only_turing_is_told_to_ask_for_fine_grained_mode),
-        CASE(a_bridge_is_at_fault_only_if_it_forbids_sleep_or_stays_up_over_a_sleeping_card),
+        CASE(a_bridge_only_keeps_the_power_on_under_a_sleeping_card),
         CASE(a_hidden_job_is_admitted_without_a_name),
         CASE(unplugging_is_called_safe_only_if_every_process_was_seen),
         CASE(every_awake_gpu_has_a_reason_even_with_no_evidence),

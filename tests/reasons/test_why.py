@@ -6,63 +6,11 @@ import pytest
 
 from harness import Audit, until
 from harness.client import Recorder
-from harness.doctor import findings, run_fix
 from harness.jobs import Nvidia
+from harness.why import (AUDIO, codes, cure, explain, never_sleeps, only, set_nvidia_status,
+                         swap_for_radeon)
 
-AUDIO = "/sys/module/snd_hda_intel/parameters"
 ASUS_MUX = "/sys/devices/platform/asus-nb-wmi/gpu_mux_mode"
-
-
-@pytest.fixture
-def card(laptop):
-    """The laptop's card, awake though it has slept before and may sleep again."""
-    laptop.write("/dev/nvidia-uvm", "")
-    laptop.discrete.wake()
-    return laptop.discrete
-
-
-def explain(daemon, gpu="dgpu", **options):
-    """Also checks what holds for every reason."""
-    [explanation] = daemon.json("why", gpu, **options)
-    assert explanation["reasons"] or explanation["state"] != "awake"
-    for reason in explanation["reasons"]:
-        assert reason["message"].endswith(".") and reason["fix"].endswith(reason["command"] or ".")
-        assert (reason["process"] is not None) == (
-            reason["code"] in ("process", "polling", "service"))
-    return explanation
-
-
-def codes(daemon, gpu="dgpu"):
-    return [reason["code"] for reason in explain(daemon, gpu)["reasons"]]
-
-
-def only(daemon, code, gpu="dgpu", **options):
-    reasons = explain(daemon, gpu, **options)["reasons"]
-    assert [reason["code"] for reason in reasons] == [code], reasons
-    return reasons[0]
-
-
-def never_sleeps(daemon):
-    [finding] = [each for each in findings(daemon) if each["code"] == "never-sleeps"]
-    return finding
-
-
-def cure(daemon, reason):
-    run_fix(daemon, reason["command"].replace("/sys/", f"{daemon.machine.root}/sys/"))
-
-
-def set_nvidia_status(card, status):
-    card.machine.write(f"/proc/driver/nvidia/gpus/{card.id}/power",
-                       f"Runtime D3 status:          {status}\nVideo Memory:               Active")
-
-
-def swap_for_radeon(laptop, **files):
-    laptop.discrete.remove()
-    radeon = laptop.add_gpu("0000:03:00.0", "1002:7480", "amdgpu", behind=["0000:00:01.1"],
-                            ports=["DP-2"], files=files)
-    radeon.sleep()
-    radeon.wake()
-    return radeon
 
 
 def test_a_card_that_sleeps_has_no_reason_and_since_is_the_time_of_the_event(laptop, start):
@@ -102,8 +50,8 @@ def test_a_radeon_stays_awake_for_a_display_that_is_off(laptop, start):
 
 
 @pytest.mark.parametrize("tool, command", [
-    (None, f"tee {ASUS_MUX}"), ("prime-select", "prime-select on-demand"),
-    ("envycontrol", "envycontrol -s hybrid"), ("supergfxctl", "supergfxctl -m Hybrid")])
+    (None, f"tee {ASUS_MUX}"), ("prime-select", f"tee {ASUS_MUX}"),
+    ("supergfxctl", "supergfxctl -m Hybrid")])
 def test_mux(card, laptop, start, new_folder, tool, command):
     laptop.write(ASUS_MUX, 0)
     laptop.integrated.disconnect("eDP-1")
@@ -187,7 +135,7 @@ def test_service(card, laptop, program, start):
     service = program(laptop, "nvidia-persistenced", card)
     reason = only(start(laptop), "service")
     assert reason["process"]["pid"] == service.pid
-    assert reason["command"].endswith("systemctl disable --now nvidia-persistenced")
+    assert reason["command"].endswith("systemctl mask --now nvidia-persistenced")
 
 
 def test_sibling_audio_and_its_cure(card, laptop, start):
@@ -211,11 +159,11 @@ def test_sibling_usb_that_may_not_sleep(card, laptop, start):
     assert "USB controller" in reason["message"] and f"{usb.id}/power/control" in reason["command"]
 
 
-def test_sibling_bridge_keeps_the_power_on_under_a_sleeping_card(laptop, start):
+def test_a_bridge_keeps_the_power_on_under_a_sleeping_card(laptop, start):
     laptop.discrete.set("power_state", "D3hot")
     laptop.discrete.set("../power/control", "on")
     daemon = start(laptop)
-    assert "bridge above it, 0000:00:01.0" in only(daemon, "sibling")["message"]
+    assert "bridge above it, 0000:00:01.0" in only(daemon, "setting")["message"]
     assert "sleeps with its power on" in never_sleeps(daemon)["message"]
 
 
@@ -242,6 +190,7 @@ def test_setting_in_nvidias_driver(card, laptop, start, status):
 def test_setting_in_amdgpu(laptop, start):
     swap_for_radeon(laptop)
     laptop.write("/sys/module/amdgpu/parameters/runpm", 0)
+    laptop.write("/proc/cmdline", "ro quiet amdgpu.runpm=0")
     assert "amdgpu.runpm=0" in only(start(laptop), "setting")["fix"]
 
 

@@ -2,6 +2,7 @@
 
 #include "daemon/linux/devices/kfd.h"
 #include "daemon/linux/devices/nodes.h"
+#include "daemon/linux/power/cardwire.h"
 #include "protocol/times.h"
 
 /* The kernel answers all of these files from memory, so only a sandbox makes one fail for good. */
@@ -25,6 +26,7 @@ static struct found_devices discover(struct devices_reader *reader)
     soc_discover(&found.gpus, &found.discovery);
     drm_discover(&found.gpus, &found.discovery);
     kfd_discover(found.gpus, &found.discovery);
+    found.cardwire_blocks = cardwire_is_blocking(found.gpus);
     return found;
 }
 
@@ -37,6 +39,9 @@ bool devices_read(struct devices_reader *reader, struct asus_settings asus, stru
     scan->gpus = sysfs_gpus_read(arena, found.gpus);
     scan->rocm_in_use = kfd_has_processes(arena, scan->gpus);
     mux_read(found.mux, asus, scan);
+    if (found.cardwire_blocks)
+        *array_add(arena, &scan->settings) =
+            (struct setting){SETTING_CARDWIRE, found.cardwire_blocks == YES ? "on" : "off"};
     if (rediscover)
         device_files_discover(found.gpus, scan->gpus, &found.discovery);
     device_files_check(arena, scan->gpus);

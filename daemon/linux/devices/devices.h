@@ -10,6 +10,7 @@ struct found_devices {
     struct discovery discovery;
     struct sysfs_gpus gpus;
     struct mux mux;
+    enum tristate cardwire_blocks;
 };
 
 struct devices_reader {

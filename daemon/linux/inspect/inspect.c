@@ -147,6 +147,8 @@ const struct inspection *platform_inspect(struct arena *arena, const struct scan
     array_each (runtime, runtimes)
         if (runtime->from_environment)
             *array_add(scratch, &found.opencl_from_environment) = runtime->scanned.name;
+    const struct setting *cardwire = array_find(scan->settings, name, SETTING_CARDWIRE);
+    found.cardwire_blocks = cardwire ? tristate_of(text_equal(cardwire->value, "on")) : UNKNOWN;
     inspect_system(scratch, scan, &found);
     inspect_kernel(scratch, scan, &found);
     inspect_nvidia(scratch, scan, &found);

@@ -123,6 +123,16 @@ STORY(an_idle_holder_is_charged_only_if_the_gpu_sleeps_when_it_lets_go)
     expect_events("{'type':'sleep','held_by':[{'name':'blender','ms':60000}]}");
 }
 
+STORY(a_lid_that_closes_or_opens_explains_the_switch)
+{
+    scan("{" INTEL PANEL "},{" GEFORCE "}");
+    scan("{" INTEL PANEL "},{" GEFORCE MONITOR "}");
+    scan("{" INTEL DARK_PANEL "},{" GEFORCE MONITOR "}");
+    expect_events("{'type':'switch','cause':'the built-in display eDP-1 was turned off'},{}");
+    scan("{" INTEL PANEL "},{" GEFORCE MONITOR "}");
+    expect_events("{'type':'switch','cause':'the built-in display eDP-1 was turned on'},{}");
+}
+
 STORY(a_process_causes_a_switch_only_where_the_system_switches_for_it)
 {
     machine_has("'holders':{'processes':[]}");
@@ -181,6 +191,7 @@ int run_cause_tests(void)
         TELL(each_holder_is_charged_only_its_own_time),
         TELL(a_pollers_many_runs_add_up_and_hide_no_other_holder),
         TELL(an_idle_holder_is_charged_only_if_the_gpu_sleeps_when_it_lets_go),
+        TELL(a_lid_that_closes_or_opens_explains_the_switch),
         TELL(a_process_causes_a_switch_only_where_the_system_switches_for_it),
         TELL(one_gpus_driver_does_not_explain_anothers_wake),
         TELL(an_update_while_the_daemon_was_down_explains_the_new_numbers),

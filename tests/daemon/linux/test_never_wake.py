@@ -9,13 +9,13 @@ from harness import Audit, until
 SAFE = re.compile(r"""
     /sys/devices/.*/( vendor | device | class | boot_vga | boot_display | removable | power_state
                     | power/(control | runtime_status | runtime_active_time
-                            | runtime_suspended_time)
+                            | runtime_suspended_time | autosuspend_delay_ms)
                     | d3cold_allowed | mem_info_(vram|gtt)_total | unique_id | numa_node | revision
                     | drm/card\d+/card[^/]+/(status | enabled | dpms)
                     | power_supply/[^/]+/(type | scope | online | present | status) )
   | /sys/module/[^/]+/(version | parameters/(runpm | power_save | power_save_controller))
   | /proc/driver/nvidia/(params | version)
-  | /proc/(cmdline | sys/kernel/osrelease)
+  | /proc/(cmdline | bus/pci/devices | sys/kernel/osrelease)
   | /sys/firmware/acpi/platform_profile
   | /proc/\d+/(comm | cmdline | cgroup | status | stat)
 """, re.VERBOSE)
