@@ -30,7 +30,7 @@ function __whichgpu_value -a name
         case MODE
             printf '%s\n' none headless virtual discrete hybrid integrated
         case TYPE
-            printf '%s\n' switch mode added removed wake sleep driver capability runtime display power resume busy idle health gap
+            printf '%s\n' switch mode added removed wake sleep driver capability runtime display power resume busy idle health cordon gap
         case TYPE,...
             set -l before (commandline -ct | string replace -r '^--[^=]*=' '' |
                 string replace -r '[^,]*$' '')
@@ -179,6 +179,9 @@ __whichgpu_flag split min-cc '' 'X.Y' 'minimum CUDA compute capability, such as 
 __whichgpu_flag split idle '' '' 'the GPU must have no job and no claim'
 __whichgpu_flag split count 'n' 'N' 'this many GPUs, on one NUMA node if possible'
 __whichgpu_flag split prefer '' 'performance|battery' 'the fastest GPU, or the one that costs least power'
+__whichgpu_command cordon 'GPU' 'Take a GPU out of service, or put it back'
+__whichgpu_flag cordon reason '' 'TEXT' 'why; every user can see it'
+__whichgpu_flag cordon clear '' '' 'put it back in service, and forget its faults'
 __whichgpu_command status '' 'Show the daemon'\''s version, pid and uptime'
 __whichgpu_command refresh '' 'Check the GPUs and drivers now, and wait until that is done'
 __whichgpu_flag refresh wake '' '' 'probe sleeping GPUs too, which wakes them'

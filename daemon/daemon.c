@@ -60,9 +60,25 @@ static bool is_up_to_date(void *context)
     return false;
 }
 
+/* For an administrator, who looks in the system's journal and not in ours. */
+static void log_health(const struct event *event)
+{
+    const char *health = event->type == EVENT_HEALTH ? KEYWORD(health, event->to.health) : NULL;
+    if (event->type == EVENT_HEALTH)
+        log_notice("health of %s (%s): %s: %s", event->gpu, event->name,
+                   health ? health : "unknown", event->cause);
+    else if (event->type == EVENT_CORDON)
+        log_notice("%s (%s) is %s%s%s", event->gpu, event->name,
+                   event->to.cordon ? "cordoned" : "no longer cordoned", event->cause ? ": " : "",
+                   event->cause ? event->cause : "");
+}
+
 void daemon_published(void *context, struct events events)
 {
     struct daemon *daemon = context;
+    array_each (event, events)
+        if (!event->replay)
+            log_health(event);
     subscriptions_publish(&daemon->subscriptions, events);
     begin_serving(daemon);
 }
@@ -258,8 +274,9 @@ static void start_watching(struct daemon *daemon)
     daemon->sampler = (struct sampler){core, &daemon->scanner, daemon_tell, daemon,
                                        .timeout_ms = options->probe_timeout_ms};
     sampler_start(&daemon->sampler, daemon->loop);
-    platform_listen_for_faults(daemon->scanner.observer.platform,
-                               (struct fault_listener){sampler_note_fault, &daemon->sampler});
+    platform_listen_for_faults(
+        daemon->scanner.observer.platform,
+        (struct fault_listener){sampler_note_fault, sampler_read_log, &daemon->sampler});
 }
 
 /* False if a thread hangs. */

@@ -10,6 +10,7 @@
 #include "protocol/query.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #define OLDEST_FIGURES_MS 2000 /* before the call came */
@@ -321,6 +322,23 @@ static void measured(struct daemon *daemon, struct call *call)
     wait_for_state(daemon, call, 0);
 }
 
+static void cordon(struct daemon *daemon, struct call *call)
+{
+    const struct params *params = call->params;
+    const char *reason = params->reason && *params->reason ? params->reason : NULL;
+    if (!permit(call))
+        return;
+    if (!state_gpu(core_state(daemon->pipeline.core), params->gpu)) {
+        call_fail(call, RPC_INVALID_PARAMS, "gpu must be the id of a GPU");
+    } else if (reason && (params->clear || strlen(reason) > CORDON_REASON_LIMIT)) {
+        call_fail(call, RPC_INVALID_PARAMS, "reason must be at most 256 bytes, and not with clear");
+    } else {
+        struct cordon wanted = {params->gpu, reason, params->clear ? 0 : wall_clock_ms()};
+        daemon_tell(daemon, &(struct fact){FACT_CORDON, .cordon = wanted});
+        wait_for_state(daemon, call, params->clear ? BIT(STAGE_SAMPLE) : 0);
+    }
+}
+
 static void record(struct daemon *daemon, struct call *call)
 {
     struct arena arena = {0};
@@ -386,6 +404,7 @@ const struct method methods[] = {
     {"inspect", inspect, true, {0}},
     {"sleep_facts", sleep_facts, true, {0}},
     {"measured", measured, true, {PARAM_RESULTS}},
+    {"cordon", cordon, true, {PARAM_GPU, PARAM_REASON, PARAM_CLEAR}},
     {"record", record, false, {0}},
     {"report", report, true, {0}},
     {"finished", finished, true, {0}},

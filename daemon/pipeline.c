@@ -1,5 +1,7 @@
 #include "daemon/pipeline.h"
 
+#include "daemon/platform.h"
+
 static void begin_commit(struct pipeline *pipeline);
 
 static void replace_state(struct pipeline *pipeline, const struct state *state)
@@ -80,12 +82,12 @@ void pipeline_commit(struct pipeline *pipeline)
     begin_commit(pipeline);
 }
 
-/* The machine is known by now, but benchmark results would be lost with the old cache. */
+/* The machine is known by now, but results, faults and cordons would be lost with the old cache. */
 static void on_opened_late(void *context, const struct cache *cache)
 {
     struct pipeline *pipeline = context;
     if (cache)
-        core_recall_measurements(pipeline->core, cache);
+        core_recall(pipeline->core, cache);
     if (pipeline->state)
         pipeline_commit(pipeline);
 }
@@ -118,6 +120,9 @@ bool pipeline_open(struct pipeline *pipeline, const char *folder, const char *so
         return false;
     core_destroy(pipeline->core);
     pipeline->core = core_create(last_run->cache);
+    struct arena arena = {0};
+    pipeline_apply(pipeline, &(struct fact){FACT_BOOT, .boot_id = platform_boot_id(&arena)});
+    arena_free(&arena);
     if (last_run->seen_ms) {
         struct fact fact = downtime_fact(last_run->seen_ms);
         pipeline_apply(pipeline, &fact);

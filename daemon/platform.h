@@ -106,9 +106,19 @@ struct fault_listener {
     /* On the loop. `device` is at or below a GPU's `syspath`. A `fault` of NULL: it has recovered.
      */
     void (*heard)(void *context, const char *device, const struct fault *fault);
+    void (*logged)(void *context); /* platform_read_log has more */
     void *context;
 };
 void platform_listen_for_faults(struct platform *platform, struct fault_listener listener);
+
+/*
+ * The alarms for NVIDIA's cards in the kernel's log since the last call; at first, all that it has.
+ * One without an id is for every card. There are none if the log may not be read. On the loop.
+ */
+struct gpu_samples platform_read_log(struct platform *platform, struct arena *arena);
+
+/* Differs after each boot. NULL if unknown. */
+const char *platform_boot_id(struct arena *arena);
 
 /* How long the machine has been suspended since it booted. */
 int64_t platform_slept_ms(void);

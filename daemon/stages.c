@@ -40,7 +40,7 @@ static int64_t begin_thorough_scan(struct daemon *daemon, struct call *call)
 static bool sampler_sees_all(const struct daemon *daemon)
 {
     array_each (gpu, state_of(daemon)->gpus)
-        if (gpu->usable && !gpu_has_nvml(gpu))
+        if (gpu_works(gpu) && !gpu_has_nvml(gpu))
             return false;
     return daemon->sampler.last;
 }
@@ -80,7 +80,7 @@ static bool awaits_first_looks(const struct daemon *daemon)
     if (!task_is_idle(&daemon->readers.sleep_facts) || !task_is_idle(&daemon->readers.figures))
         return true;
     array_each (gpu, state_of(daemon)->gpus)
-        if (gpu->usable && gpu->busy == UNKNOWN && !core_holders(daemon->pipeline.core))
+        if (gpu_works(gpu) && gpu->busy == UNKNOWN && !core_holders(daemon->pipeline.core))
             return true;
     return false;
 }
@@ -108,7 +108,7 @@ static bool has_refreshed(const struct daemon *daemon, struct call *call)
 static bool holders_tell_of_jobs(const struct daemon *daemon)
 {
     array_each (gpu, state_of(daemon)->gpus)
-        if (gpu->usable && gpu->state == STATE_AWAKE &&
+        if (gpu_works(gpu) && gpu->state == STATE_AWAKE &&
             (!gpu_has_nvml(gpu) || gpu->may_sleep == YES))
             return true;
     return false;
@@ -132,7 +132,7 @@ static int64_t begin_measuring(struct daemon *daemon, struct call *call)
     const struct holders *table = core_holders(daemon->pipeline.core);
     bool matters = wants(call, BIT(PART_WHO));
     array_each (gpu, state_of(daemon)->gpus)
-        matters |= (gpu->usable && gpu->busy == UNKNOWN && !gpu_has_nvml(gpu)) ||
+        matters |= (gpu_works(gpu) && gpu->busy == UNKNOWN && !gpu_has_nvml(gpu)) ||
                    (wants(call, BIT(PART_LIVE)) && text_equal(gpu->vendor_id, VENDOR_APPLE));
     if (!matters || !table || !table->measuring)
         return 0;

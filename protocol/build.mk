@@ -14,6 +14,7 @@ libcommon_a_SOURCES += \
 	protocol/holders.c protocol/holders.h \
 	protocol/inspection.c protocol/inspection.h \
 	protocol/limits.h \
+	protocol/nvidia_faults.c protocol/nvidia_faults.h \
 	protocol/os.h \
 	protocol/paths.c protocol/paths.h \
 	protocol/pci.c protocol/pci.h \

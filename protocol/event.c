@@ -8,7 +8,8 @@ static const char *const type_names[EVENT_TYPE_COUNT] = {
     [EVENT_RUNTIME] = "runtime", [EVENT_DISPLAY] = "display",
     [EVENT_POWER] = "power",     [EVENT_RESUME] = "resume",
     [EVENT_BUSY] = "busy",       [EVENT_IDLE] = "idle",
-    [EVENT_HEALTH] = "health",   [EVENT_GAP] = "gap",
+    [EVENT_HEALTH] = "health",   [EVENT_CORDON] = "cordon",
+    [EVENT_GAP] = "gap",
 };
 const struct schema event_type_schema = {KEYWORD_SCHEMA(type_names)};
 
@@ -45,6 +46,7 @@ static const struct field event_fields[] = {
     CHANGE(time, time_schema, SHAPE_VALUE, NULLABLE, BIT(EVENT_RESUME)),
     CHANGE(busy, tristate_schema, SHAPE_VALUE, NULLABLE, BIT(EVENT_BUSY) | BIT(EVENT_IDLE)),
     CHANGE(health, health_schema, SHAPE_VALUE, NULLABLE, BIT(EVENT_HEALTH)),
+    CHANGE(cordon, cordon_schema, SHAPE_POINTER, NULLABLE, BIT(EVENT_CORDON)),
     CHANGE(seq, integer_schema, SHAPE_VALUE, REQUIRED, BIT(EVENT_GAP)),
     {FIELD(event, cause)},
     {FIELD(event, certain), .presence = OPTIONAL},

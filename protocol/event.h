@@ -21,6 +21,7 @@ enum event_type {
     EVENT_BUSY,
     EVENT_IDLE,
     EVENT_HEALTH,
+    EVENT_CORDON,
     EVENT_GAP, /* the last, because it is the only one that is never stored or counted */
     EVENT_TYPE_COUNT,
 };
@@ -44,6 +45,7 @@ struct event_value {
     int64_t time;                     /* resume */
     enum tristate busy;               /* busy, idle */
     enum health health;               /* health */
+    const struct cordon *cordon;      /* cordon */
     int64_t seq;                      /* gap */
 };
 

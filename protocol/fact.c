@@ -1,7 +1,7 @@
 #include "protocol/fact.h"
 
-static const char *const type_names[] = {NULL,       "scan",    "probe", "resume",
-                                         "measured", "holders", "late",  "sample"};
+static const char *const type_names[] = {NULL,      "scan", "probe",  "resume", "measured",
+                                         "holders", "late", "sample", "cordon"};
 static const struct schema fact_type_schema = {KEYWORD_SCHEMA(type_names)};
 
 static const struct field resume_fields[] = {
@@ -23,6 +23,7 @@ static const struct field fact_fields[] = {
     {MERGED_FIELD(fact, late, lateness), .only = BIT(FACT_LATE)},
     {MERGED_FIELD(fact, sample, sample), .only = BIT(FACT_SAMPLE)},
     {POINTER_FIELD(fact, sleep_facts, sleep_facts), .presence = OPTIONAL, .only = BIT(FACT_SAMPLE)},
+    {FIELD_AS("cordon", fact, cordon, gpu_cordon_schema, SHAPE_VALUE), .only = BIT(FACT_CORDON)},
 };
 const struct schema fact_schema = {STRUCT_SCHEMA(fact, fact_fields), TAGGED_BY(fact, type)};
 

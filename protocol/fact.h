@@ -13,8 +13,10 @@ enum fact_type {
     FACT_HOLDERS,
     FACT_LATE,
     FACT_SAMPLE,
+    FACT_CORDON,
     /* These tell of the daemon and not of the machine, so no recording has them. */
     FACT_PROBE_STEP,
+    FACT_BOOT, /* before the first scan: which boot of the machine this is */
     FACT_TIME, /* the time of core_due_ms has come */
 };
 
@@ -51,7 +53,9 @@ struct fact {
     struct lateness late;
     struct sample sample;
     const struct sleep_facts *sleep_facts; /* in a FACT_SAMPLE; or NULL */
+    struct cordon cordon; /* without `since`, it clears the cordon and the faults */
     struct probe_step step;
+    const char *boot_id;
 };
 struct facts ARRAY_OF(struct fact);
 

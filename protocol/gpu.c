@@ -116,6 +116,7 @@ static const struct field gpu_fields[] = {
     {ENUM_FIELD(gpu, health, health)},
     {FIELD(gpu, health_reason)},
     {ARRAY_FIELD(gpu, faults, fault), .presence = REQUIRED},
+    {POINTER_FIELD(gpu, cordoned, cordon)},
     {FIELD(gpu, rocm_uuid)},
     {ARRAY_FIELD(gpu, rocm, rocm_device), .presence = OPTIONAL},
     {ARRAY_FIELD(gpu, displays, display)},
@@ -138,14 +139,23 @@ const struct device *gpu_cuda(const struct gpu *gpu)
     return gpu->devices[API_CUDA].count ? gpu->devices[API_CUDA].items : NULL;
 }
 
+bool gpu_works(const struct gpu *gpu)
+{
+    if (!gpu->cordoned)
+        return gpu->usable;
+    return (gpu->driver || gpu_cuda(gpu)) && gpu->health != HEALTH_FAILED && !gpu->guest &&
+           !gpu->withheld && gpu->state != STATE_OFF && gpu->kind != KIND_BMC &&
+           gpu->kind != KIND_DISPLAY;
+}
+
 bool gpu_driver_is_unseen(const struct gpu *gpu)
 {
-    return !gpu->driver && (gpu->usable || (gpu_cuda(gpu) && !gpu->stale));
+    return !gpu->driver && (gpu_works(gpu) || (gpu_cuda(gpu) && !gpu->stale));
 }
 
 bool gpu_has_nvml(const struct gpu *gpu)
 {
-    bool has_worked = gpu->usable || (gpu->health == HEALTH_FAILED && gpu_cuda(gpu));
+    bool has_worked = gpu_works(gpu) || (gpu->health == HEALTH_FAILED && gpu_cuda(gpu));
     return driver_is(gpu->driver, "nvidia") ||
            (!gpu->driver && has_worked && text_equal(gpu->vendor_id, VENDOR_NVIDIA));
 }

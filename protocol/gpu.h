@@ -88,6 +88,7 @@ struct gpu {
     enum health health;
     const char *health_reason;
     struct faults faults;
+    const struct cordon *cordoned;
 
     enum tristate supports[API_COUNT];
     bool vulkan_unchecked;             /* its support is unknown, and no probe will tell */
@@ -102,6 +103,9 @@ struct gpus ARRAY_OF(struct gpu);
 
 extern const struct schema gpu_kind_schema, gpu_state_schema, driver_schema, display_schema,
     figure_schema, measurement_schema, live_schema, rocm_device_schema, gpu_schema;
+
+/* It is usable, or would be if it were not cordoned. So it may have jobs. */
+bool gpu_works(const struct gpu *gpu);
 
 /* It works though the scan sees no kernel driver, as under WSL and in some sandboxes. */
 bool gpu_driver_is_unseen(const struct gpu *gpu);

@@ -15,6 +15,18 @@ static const struct field fault_fields[] = {
 };
 const struct schema fault_schema = {STRUCT_SCHEMA(fault, fault_fields), .name = "fault"};
 
+static const struct field cordon_fields[] = {
+    {FIELD(cordon, reason)},
+    {TIME_FIELD(cordon, since)},
+};
+const struct schema cordon_schema = {STRUCT_SCHEMA(cordon, cordon_fields), .name = "cordon"};
+
+static const struct field gpu_cordon_fields[] = {
+    {FIELD(cordon, gpu), .presence = REQUIRED},
+    {.schema = &cordon_schema, .shape = SHAPE_MERGED},
+};
+const struct schema gpu_cordon_schema = {STRUCT_SCHEMA(cordon, gpu_cordon_fields)};
+
 const struct fault *faults_find(struct faults faults, enum fault_code code)
 {
     const struct fault *worst = NULL;

@@ -25,7 +25,18 @@ struct fault {
 };
 struct faults ARRAY_OF(struct fault);
 
-extern const struct schema health_schema, fault_code_schema, fault_schema;
+/* Somebody has taken a GPU out of service. */
+struct cordon {
+    const char *gpu; /* not in State or an event, which name the GPU anyway */
+    const char *reason;
+    int64_t since;
+};
+struct cordons ARRAY_OF(struct cordon);
+
+#define CORDON_REASON_LIMIT 256 /* bytes */
+
+extern const struct schema health_schema, fault_code_schema, fault_schema, cordon_schema,
+    gpu_cordon_schema;
 
 /* The worst fault with this code, or NULL. */
 const struct fault *faults_find(struct faults faults, enum fault_code code);

@@ -9,6 +9,8 @@ static const struct field gpu_sample_fields[] = {
     {POINTER_FIELD(gpu_sample, live, live), .presence = OPTIONAL},
     {ARRAY_FIELD(gpu_sample, processes, holder)},
     {ARRAY_FIELD(gpu_sample, faults, fault), .presence = REQUIRED},
+    {FIELD(gpu_sample, needs_no_recovery), .presence = OPTIONAL},
+    {COUNT_FIELD(gpu_sample, log_seq), .presence = OPTIONAL},
 };
 const struct schema gpu_sample_schema = {STRUCT_SCHEMA(gpu_sample, gpu_sample_fields)};
 

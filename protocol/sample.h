@@ -23,6 +23,8 @@ struct gpu_sample {
     const struct live *live;
     struct holder_list processes; /* unknown if the driver does not list them */
     struct faults faults;
+    bool needs_no_recovery; /* the driver says so, which older ones cannot */
+    struct number log_seq;  /* of an alarm from the kernel's log: the number of its line */
 };
 struct gpu_samples ARRAY_OF(struct gpu_sample);
 

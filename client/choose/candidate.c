@@ -72,6 +72,10 @@ static const char *why_unusable(const struct allocation *allocation, const struc
         return "this job or container was not given it";
     if (gpu->health == HEALTH_FAILED)
         return arena_printf(allocation->arena, "it has failed: %s", or_unknown(gpu->health_reason));
+    if (gpu->cordoned && gpu->cordoned->reason)
+        return arena_printf(allocation->arena, "it is cordoned: %s", gpu->cordoned->reason);
+    if (gpu->cordoned)
+        return "it is cordoned";
     if (gpu->mig_empty)
         return "MIG is on, and it has no partition";
     if (device_access_can_use(allocation->access, gpu))

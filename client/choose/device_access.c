@@ -50,11 +50,11 @@ bool device_access_excludes(struct device_access access, const struct gpu *gpu)
 
 bool device_access_can_use(struct device_access access, const struct gpu *gpu)
 {
-    return (gpu->usable || gpu->withheld) && !device_access_excludes(access, gpu);
+    return (gpu->usable || gpu->withheld) && !gpu->cordoned && !device_access_excludes(access, gpu);
 }
 
 bool device_access_can_see(struct device_access access, const struct gpu *gpu)
 {
-    return gpu->health == HEALTH_FAILED ? !device_access_excludes(access, gpu)
-                                        : device_access_can_use(access, gpu);
+    return gpu->health == HEALTH_FAILED || gpu_works(gpu) ? !device_access_excludes(access, gpu)
+                                                          : device_access_can_use(access, gpu);
 }

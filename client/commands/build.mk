@@ -7,6 +7,7 @@ libclient_a_SOURCES += \
 	client/commands/bench.c \
 	client/commands/choice.c client/commands/choice.h \
 	client/commands/desktop.c client/commands/desktop.h \
+	client/commands/cordon.c \
 	client/commands/doctor.c \
 	client/commands/env.c \
 	client/commands/history.c \

@@ -14,7 +14,7 @@ struct listing {
 static bool has_unsampled(const struct state *state, struct gpus gpus)
 {
     array_each (gpu, gpus)
-        if (gpu->may_sleep == YES && gpu->usable && !gpu->live &&
+        if (gpu->may_sleep == YES && gpu_works(gpu) && !gpu->live &&
             (!gpu_has_nvml(gpu) || state->sampler.status == RUNTIME_DEFERRED))
             return true;
     return false;

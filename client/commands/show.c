@@ -55,6 +55,10 @@ static void print_general(const struct gpu *gpu, const char *reason)
                        or_unknown(gpu->vendor_id), gpu->device_id);
     else
         property_text("Vendor", or_unknown(gpu->vendor));
+    if (gpu->cordoned)
+        property_print(
+            "Cordoned", YELLOW, "since %s%s%s", human_local_time(gpu->cordoned->since).text,
+            gpu->cordoned->reason ? ": " : "", gpu->cordoned->reason ? gpu->cordoned->reason : "");
     if (gpu->health)
         property_print("Health", gpu->health_reason ? RED : PLAIN, "%s%s%s",
                        KEYWORD(health, gpu->health), gpu->health_reason ? ": " : "",

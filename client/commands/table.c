@@ -10,7 +10,7 @@ const struct command_group command_groups[] = {
     {"Follow changes",
      {&watch_command, &tray_command, &wait_command, &history_command, &metrics_command}},
     {"Choose and use a GPU",
-     {&pick_command, &run_command, &env_command, &bench_command, &split_command}},
+     {&pick_command, &run_command, &env_command, &bench_command, &split_command, &cordon_command}},
     {"Manage the daemon",
      {&status_command, &refresh_command, &stop_command, &report_command, &record_command,
       &replay_command}},

@@ -49,7 +49,7 @@ static struct condition parse_condition(struct arena *arena, const char *text)
 static bool gpu_passes(enum test test, const struct gpu *gpu)
 {
     if (test == IS_BUSY || test == IS_IDLE)
-        return gpu->busy == tristate_of(test == IS_BUSY) && gpu->usable;
+        return gpu->busy == tristate_of(test == IS_BUSY) && gpu_works(gpu);
     return test == IS_PRESENT || (test == IS_ACTIVE && gpu->active) ||
            (test == IS_AWAKE && gpu->state == STATE_AWAKE) ||
            (test == IS_ASLEEP && (gpu->state == STATE_ASLEEP || gpu->state == STATE_OFF));

@@ -185,7 +185,7 @@ const struct command watch_command = {
     .name = "watch",
     .summary = "Print each event as it happens",
     .details = "Types: switch, mode, added, removed, wake, sleep, driver, capability, runtime,\n"
-               "display, power, resume, busy, idle, health, gap.\n\n"
+               "display, power, resume, busy, idle, health, cordon, gap.\n\n"
                "CMD gets the event as JSON on standard input, and in WHICHGPU_TYPE, _GPU, _NAME,\n"
                "_FROM, _TO, _CAUSE, _ACTIVE, _MODE, _TIME, _SEQ and _STREAM.\n",
     .flags = {filter_flags, flags, format_flags},

@@ -85,7 +85,7 @@ void gpu_removed(struct check *check)
 
 const char *gpu_idle_reason(const struct gpu *gpu)
 {
-    if (gpu->usable || gpu->kind == KIND_BMC || gpu->kind == KIND_DISPLAY || is_offered(gpu))
+    if (gpu_works(gpu) || gpu->kind == KIND_BMC || gpu->kind == KIND_DISPLAY || is_offered(gpu))
         return NULL;
     if (gpu->guest)
         return "is passed to a virtual machine";
@@ -97,7 +97,7 @@ const char *gpu_idle_reason(const struct gpu *gpu)
 void no_usable_gpu(struct check *check)
 {
     array_each (gpu, check->state->gpus)
-        if (gpu->usable || is_expected_to_work(gpu))
+        if (gpu_works(gpu) || is_expected_to_work(gpu))
             return;
     array_each (gpu, check->state->gpus)
         if (gpu_idle_reason(gpu))

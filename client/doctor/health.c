@@ -1,6 +1,9 @@
 /* Rules about the faults that a GPU's driver reports, and about the sampler that asks for them. */
 #include "client/doctor/rules.h"
 
+#include "protocol/nvidia_faults.h"
+#include "protocol/pci.h"
+
 #include <string.h>
 
 static void advise_reset(struct check *check)
@@ -29,6 +32,8 @@ static void advise_cure(struct check *check, const struct fault *fault)
                       "The kernel's log says what happened.");
         if (can_change_host(check))
             add_step(check, "sudo dmesg | grep %s", check->gpu->id);
+    } else if (text_equal(fault->message, REBOOT_REQUIRED)) {
+        advise(check, "End the machine's jobs and reboot it. A reset is not enough.");
     } else if (fault->code == FAULT_THERMAL) {
         advise(check, "Check its fans, the airflow and the room's temperature.");
     } else if (fault->code == FAULT_POWER_BRAKE) {
@@ -39,9 +44,13 @@ static void advise_cure(struct check *check, const struct fault *fault)
         advise_reset(check);
         advise(check, "If the fault comes back, ask its vendor to test it.");
     }
-    if (fault->code == FAULT_XID) {
-        advise(check, "whichgpu remembers an Xid error until you refresh it with --wake.");
-        add_whichgpu_step(check, "refresh --wake");
+    char address[PCI_ADDRESS_SIZE];
+    if (fault->code == FAULT_XID && pci_address_parse(check->gpu->id, address)) {
+        advise(check, "If it still shows after the reset, clear it.");
+        if (check->evidence->status.system)
+            add_step(check, "sudo whichgpu cordon --clear %s", address);
+        else
+            add_whichgpu_step(check, arena_printf(check->arena, "cordon --clear %s", address));
     }
 }
 

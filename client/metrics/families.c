@@ -119,6 +119,7 @@ static void add_gpu(struct metrics *metrics, const struct gpu *gpu)
     add_choice(metrics, "gpu_state", "state", &gpu_state_schema, gpu->state,
                "Whether it is awake, asleep or off.");
     add(metrics, "gpu_usable", gpu->usable, "Whether programs can be run on it.");
+    add(metrics, "gpu_cordoned", gpu->cordoned != NULL, "Whether it was taken out of service.");
     add(metrics, "gpu_guest", gpu->guest, "Whether it is passed to a virtual machine.");
     add(metrics, "gpu_displays", gpu->displays.known ? (double)gpu->displays.count : NAN,
         "How many displays are connected to it.");

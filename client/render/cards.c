@@ -60,7 +60,7 @@ static void add_users(struct arena *arena, struct table *table, const struct vie
                       struct holder_list processes, const struct gpu *gpu,
                       const struct partition *partition)
 {
-    bool may_have_jobs = gpu->usable || gpu->health == HEALTH_FAILED;
+    bool may_have_jobs = gpu_works(gpu) || gpu->health == HEALTH_FAILED;
     const char *users = may_have_jobs ? name_users(arena, processes, gpu, partition) : NULL;
     struct number claims =
         claims_count(&caller->claims, gpu->id, partition ? partition->uuid : NULL);
@@ -79,7 +79,9 @@ static struct number cuda_number(const struct viewpoint *caller, const char *uui
 
 static void add_health(struct table *table, const struct viewpoint *caller, const struct gpu *gpu)
 {
-    if (gpu->health > HEALTH_OK)
+    if (gpu->cordoned && gpu->health != HEALTH_FAILED)
+        table_add_text(table, YELLOW, "cordoned");
+    else if (gpu->health > HEALTH_OK)
         table_add_text(table, gpu->health == HEALTH_FAILED ? RED : YELLOW,
                        KEYWORD(health, gpu->health));
     else if (gpu->guest || gpu->state == STATE_OFF || gpu->state == STATE_ASLEEP)

@@ -32,6 +32,7 @@ static const struct wording {
     [EVENT_BUSY] = {YELLOW, true, " is busy"},
     [EVENT_IDLE] = {CYAN, true, " is idle"},
     [EVENT_HEALTH] = {RED, true, ": {from|unknown} → {to|unknown}"},
+    [EVENT_CORDON] = {YELLOW, true, ""},
     [EVENT_GAP] = {RED, false, "events after {from} may be missing; continuing after {to}"},
 };
 
@@ -129,6 +130,8 @@ static void add_details(struct buffer *text, struct received *received, struct g
         driver_describe(text, event->to.driver);
     } else if (event->type == EVENT_CAPABILITY) {
         add_capabilities(text, received);
+    } else if (event->type == EVENT_CORDON) {
+        buffer_add_text(text, event->to.cordon ? " is cordoned" : " is no longer cordoned");
     } else if (event->type == EVENT_POWER) {
         add_differences(text, received);
     } else if (event->from.time && event->to.time >= event->from.time) {

@@ -209,19 +209,26 @@ void overview_print_warnings(const struct state *state)
     }
 }
 
+static void print_remark(const char **gap, enum style style, const struct gpu *gpu,
+                         const char *words, const char *reason)
+{
+    fputs(*gap, stdout);
+    *gap = "";
+    char *text = xasprintf("%s %s%s%s.", gpu->id, words, reason ? ": " : "", reason ? reason : "");
+    print_wrapped(style, 0, text);
+    free(text);
+}
+
 void overview_print_faults(struct gpus gpus)
 {
     const char *gap = "\n";
     array_each (gpu, gpus) {
-        if (!gpu->health_reason)
-            continue;
-        fputs(gap, stdout);
-        gap = "";
         bool failed = gpu->health == HEALTH_FAILED;
-        char *text = xasprintf("%s %s: %s.", gpu->id, failed ? "has failed" : "is degraded",
-                               gpu->health_reason);
-        print_wrapped(failed ? RED : YELLOW, 0, text);
-        free(text);
+        if (gpu->health_reason)
+            print_remark(&gap, failed ? RED : YELLOW, gpu, failed ? "has failed" : "is degraded",
+                         gpu->health_reason);
+        if (gpu->cordoned)
+            print_remark(&gap, YELLOW, gpu, "is cordoned", gpu->cordoned->reason);
     }
 }
 

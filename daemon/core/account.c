@@ -59,7 +59,7 @@ static struct events follow_failures(struct core *core)
 
 static void remember_busy(struct core *core)
 {
-    struct texts busy = {0};
+    struct texts busy = {.known = true};
     array_each (own, core->account.gpus) {
         core->unsaved |= (own->announced == YES) != texts_contain(core->cache.busy, own->gpu);
         if (own->announced == YES)
@@ -83,6 +83,7 @@ void account_follow(struct core *core, const struct state *before, struct events
     array_extend(&core->arena, events, consequences);
     jobs_announce(core, events);
     remember_busy(core);
+    faults_remember(core);
 
     sampling_follow(core);
     awake_follow_processes(core);

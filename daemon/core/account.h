@@ -38,6 +38,9 @@ struct gpu_account {
     bool unowned_memory; /* much of it is used by no process that is known */
     int64_t unowned_load_since;
 
+    /* After a boot or a clearing, they last only until the driver answers or cannot be asked. */
+    bool faults_outdated;
+
     int64_t job_seen_at; /* when a known process last was a job */
     int64_t quiet_since; /* when it woke, or a display or work last held it up */
     bool held_up;
@@ -96,6 +99,9 @@ struct openers openers_now(struct arena *arena, const struct account *account, i
 void samples_take(struct core *core, const struct sample *sample);
 void samples_expire(struct core *core, const struct state *before);
 
+/* Finds or adds it. Pointers to the others are then no longer valid. */
+struct gpu_sample *samples_entry(struct core *core, const char *gpu_id);
+
 void samples_note_open(struct core *core, const struct device_open *open, int64_t at_ms);
 
 /* When its sample becomes stale by age alone, or 0. */
@@ -118,14 +124,30 @@ void jobs_announce(struct core *core, struct events *events);
 /* Whether this process was measured to do more than draw a desktop. */
 bool jobs_is_working(const struct core *core, const struct holder *holder);
 
+/* faults.c: how long a fault lasts. */
+
+struct faults faults_after_sample(struct arena *arena, struct faults faults,
+                                  const struct gpu_sample *sample);
+void faults_take_alarms(struct core *core, struct gpu_samples alarms);
+void faults_drop_if_outdated(struct core *core, struct gpu_sample *entry);
+void faults_clear(struct core *core, const char *gpu_id);
+void faults_note_boot(struct core *core, const char *boot_id);
+
+/* To the cache, and from the one that an earlier run left. */
+void faults_remember(struct core *core);
+void faults_recall(struct core *core, struct kept_faults_list saved);
+
 /* health.c */
+
+/* Sets or clears a cordon, and returns the event for that, if any. */
+struct events health_take_cordon(struct core *core, const struct cordon *cordon);
 
 /* Sets `failed` and `lost`. Returns whether that changed any. */
 bool health_mark_failures(struct known_gpus gpus, struct gpu_samples samples);
 
-/* Sets `health`, `health_reason` and `faults`. */
+/* Sets `health`, `health_reason`, `faults` and `cordoned`, which overrules `usable`. */
 void health_judge(struct arena *arena, struct state *state, struct gpu_samples samples,
-                  const struct scan *scan);
+                  const struct cache *cache);
 void health_announce(struct arena *arena, struct events *events, const struct state *before,
                      const struct state *after);
 

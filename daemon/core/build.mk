@@ -11,6 +11,7 @@ libcore_a_SOURCES = \
 	daemon/core/core.c daemon/core/core.h \
 	daemon/core/derive.c \
 	daemon/core/export.c daemon/core/export.h \
+	daemon/core/faults.c \
 	daemon/core/health.c \
 	daemon/core/holders.c \
 	daemon/core/internal.h \

@@ -59,6 +59,13 @@ static const struct field kept_measurement_fields[] = {
 static const struct schema kept_measurement_schema = {
     STRUCT_SCHEMA(kept_measurement, kept_measurement_fields)};
 
+static const struct field kept_faults_fields[] = {
+    {FIELD(kept_faults, gpu), .presence = REQUIRED},
+    {ARRAY_FIELD(kept_faults, faults, fault), .presence = REQUIRED},
+    {FIELD(kept_faults, outdated), .presence = OPTIONAL},
+};
+const struct schema kept_faults_schema = {STRUCT_SCHEMA(kept_faults, kept_faults_fields)};
+
 static const struct field cache_fields[] = {
     {FIELD(cache, active)},
     {POINTER_FIELD(cache, scan, scan)},
@@ -67,5 +74,9 @@ static const struct field cache_fields[] = {
     {ARRAY_FIELD(cache, runtimes, known_runtime), .presence = REQUIRED},
     {ARRAY_FIELD(cache, awake, awake_time), .presence = OPTIONAL},
     {FIELD(cache, busy), .presence = OPTIONAL},
+    {FIELD_AS("cordons", cache, cordons, gpu_cordon_schema, SHAPE_ARRAY), .presence = OPTIONAL},
+    {FIELD(cache, boot_id)},
+    {ARRAY_FIELD(cache, faults, kept_faults), .presence = OPTIONAL},
+    {COUNT_FIELD(cache, log_seq)},
 };
 const struct schema cache_schema = {STRUCT_SCHEMA(cache, cache_fields)};

@@ -70,6 +70,14 @@ struct kept_measurement {
 };
 struct kept_measurements ARRAY_OF(struct kept_measurement);
 
+/* What a GPU's driver last said, and what the kernel has announced of it. */
+struct kept_faults {
+    const char *gpu;
+    struct faults faults;
+    bool outdated; /* as `faults_outdated` in gpu_account */
+};
+struct kept_faults_list ARRAY_OF(struct kept_faults);
+
 struct cache {
     const char *active;
     const struct scan *scan; /* NULL until there has been one */
@@ -78,9 +86,14 @@ struct cache {
     struct known_runtimes runtimes;
     struct awake_times awake;
     struct texts busy; /* ids of the GPUs that are owed an `idle` event when their jobs end */
+    struct cordons cordons;
+
+    const char *boot_id; /* of the boot that the next two belong to */
+    struct kept_faults_list faults;
+    struct number log_seq; /* the last line of the kernel's log that was taken in */
 };
 
-extern const struct schema known_runtime_schema, cache_schema;
+extern const struct schema known_runtime_schema, kept_faults_schema, cache_schema;
 
 /* A GPU of the scan, or one that only a vendor API can see, with what was learned about it. */
 struct known_gpu {

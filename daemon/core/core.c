@@ -43,16 +43,23 @@ struct core *core_create(const struct cache *saved)
         array_each (id, core->cache.busy)
             *array_add(&core->arena, &core->account.gpus) =
                 (struct gpu_account){*id, .announced = YES, .recalled = true};
+        faults_recall(core, saved->faults);
     }
     core_derive(core);
     return core;
 }
 
-void core_recall_measurements(struct core *core, const struct cache *saved)
+void core_recall(struct core *core, const struct cache *saved)
 {
     array_each (kept, saved->measured)
         if (!array_find(core->cache.measured, setup, kept->setup))
             *array_add(&core->arena, &core->cache.measured) = *kept;
+    array_each (cordon, saved->cordons)
+        if (!array_find(core->cache.cordons, gpu, cordon->gpu))
+            *array_add(&core->arena, &core->cache.cordons) = *cordon;
+    if (text_equal(saved->boot_id, core->cache.boot_id))
+        faults_recall(core, saved->faults);
+    faults_remember(core);
     core->unsaved = true;
     core_compact(core);
 }
@@ -113,6 +120,10 @@ void core_apply(struct core *core, const struct fact *fact, int64_t now_ms, stru
         samples_take(core, &fact->sample);
         if (fact->sleep_facts)
             sleep_take_facts(core, fact->sleep_facts);
+    } else if (fact->type == FACT_CORDON) {
+        found = health_take_cordon(core, &fact->cordon);
+    } else if (fact->type == FACT_BOOT) {
+        faults_note_boot(core, fact->boot_id);
     } else if (fact->type == FACT_LATE) {
         core->late = &fact->late;
     } else if (fact->type == FACT_MEASURED) {
@@ -160,6 +171,8 @@ struct facts core_repeat(const struct core *core, struct arena *arena)
     if (core->account.samples.devices.count || core->account.sleep_facts)
         *array_add(arena, &facts) = (struct fact){FACT_SAMPLE, .sample = core->account.samples,
                                                   .sleep_facts = core->account.sleep_facts};
+    array_each (cordon, core->cache.cordons)
+        *array_add(arena, &facts) = (struct fact){FACT_CORDON, .cordon = *cordon};
     return facts;
 }
 

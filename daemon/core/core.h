@@ -11,8 +11,8 @@ struct core;
 struct core *core_create(const struct cache *saved);
 void core_destroy(struct core *core);
 
-/* For when `saved` arrives too late for core_create: keeps its benchmark results. */
-void core_recall_measurements(struct core *core, const struct cache *saved);
+/* For when `saved` arrives too late for core_create: keeps what no scan can tell again. */
+void core_recall(struct core *core, const struct cache *saved);
 
 /* Takes in one fact, and adds what changed to `events`, without `stream` and `seq`. */
 void core_apply(struct core *core, const struct fact *fact, int64_t now_ms, struct arena *arena,

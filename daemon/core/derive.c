@@ -55,7 +55,7 @@ void core_derive_jobs(struct core *core)
     jobs_judge(core);
     if (!core->cache.scan)
         return;
-    health_judge(&core->arena, state, core->account.samples.devices, core->cache.scan);
+    health_judge(&core->arena, state, core->account.samples.devices, &core->cache);
     array_each (gpu, state->gpus) {
         struct scanned_gpu *scanned = array_find(core->cache.scan->gpus, id, gpu->id);
         gpu->may_sleep = tristate_of(sleep_is_possible(core, gpu));

@@ -55,12 +55,13 @@ static void add_verdicts(const struct core *core, struct holder_list processes)
 struct core_export *core_export(const struct core *core, struct arena *arena)
 {
     const struct cache *known = &core->cache;
-    struct core_export exported = {
-        .cache = {known->active, .gpus = known->gpus, .runtimes = known->runtimes},
-        .holders = core->account.table,
-        .sample = core->account.samples,
-        .sleep_facts = core->account.sleep_facts,
-        .accounts = core->account.gpus};
+    struct core_export exported = {.cache = {known->active, .gpus = known->gpus,
+                                             .runtimes = known->runtimes,
+                                             .cordons = known->cordons},
+                                   .holders = core->account.table,
+                                   .sample = core->account.samples,
+                                   .sleep_facts = core->account.sleep_facts,
+                                   .accounts = core->account.gpus};
     array_each (runtime, known->runtimes)
         if (runtime->plan.need || runtime->plan.recheck || runtime->plan.running)
             *array_add(arena, &exported.probes) = (struct pending_probe){

@@ -13,7 +13,7 @@ struct pending_probe {
 };
 
 struct core_export {
-    struct cache cache; /* of it, only `active`, `learned` and `runtimes` */
+    struct cache cache; /* of it, only `active`, `learned`, `runtimes` and `cordons` */
     struct pending_probes ARRAY_OF(struct pending_probe) probes;
     struct measurements measured;
     const struct holders *holders;

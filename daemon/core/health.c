@@ -1,5 +1,5 @@
 /* A GPU's health is that of its worst fault. */
-#include "daemon/core/account.h"
+#include "daemon/core/internal.h"
 
 #include "base/buffer.h"
 
@@ -53,11 +53,13 @@ static bool driver_answers(const struct gpu *gpu, const struct gpu_sample *sampl
 }
 
 void health_judge(struct arena *arena, struct state *state, struct gpu_samples samples,
-                  const struct scan *scan)
+                  const struct cache *cache)
 {
     array_each (gpu, state->gpus) {
-        const struct scanned_gpu *scanned = scan_gpu(scan, gpu->id);
+        const struct scanned_gpu *scanned = scan_gpu(cache->scan, gpu->id);
         const struct gpu_sample *sample = array_find(samples, id, gpu->id);
+        gpu->cordoned = COPY(arena, cordon, array_find(cache->cordons, gpu, gpu->id));
+        gpu->usable &= !gpu->cordoned;
         gpu->faults = (struct faults){0};
         for (enum health level = HEALTH_FAILED; level > HEALTH_OK; level--) {
             add_faults(arena, gpu, scanned ? scanned->faults : (struct faults){0}, level);
@@ -94,4 +96,37 @@ void health_announce(struct arena *arena, struct events *events, const struct st
                 .cause = gpu->health_reason ? gpu->health_reason : "no fault is reported any more",
                 .certain = YES};
     }
+}
+
+struct events health_take_cordon(struct core *core, const struct cordon *cordon)
+{
+    struct events events = {0};
+    const struct gpu *gpu = state_gpu(core->state, cordon->gpu);
+    if (!gpu)
+        return events;
+    if (!cordon->since)
+        faults_clear(core, gpu->id);
+    bool is_as_before =
+        gpu->cordoned ? cordon->since &&
+                            (!cordon->reason || text_equal(cordon->reason, gpu->cordoned->reason))
+                      : !cordon->since;
+    if (is_as_before)
+        return events;
+
+    struct cordon *now = NULL;
+    array_remove_if(old, core->cache.cordons, text_equal(old->gpu, gpu->id));
+    if (cordon->since) {
+        now = array_add(&core->arena, &core->cache.cordons);
+        *now = (struct cordon){gpu->id, cordon->reason,
+                               gpu->cordoned ? gpu->cordoned->since : cordon->since};
+    }
+    *array_add(&core->arena, &events) = (struct event){.type = EVENT_CORDON,
+                                                       .gpu = gpu->id,
+                                                       .name = gpu->name,
+                                                       .from.cordon = gpu->cordoned,
+                                                       .to.cordon = now,
+                                                       .cause = cordon->reason};
+    core->unsaved = true;
+    core_derive(core);
+    return events;
 }

@@ -225,7 +225,7 @@ static bool is_idle(const struct core *core, const struct gpu *gpu, const struct
     const struct live *live = sample_of(core, gpu->id)->live;
     if (gpu->state == STATE_ASLEEP || gpu->state == STATE_OFF)
         return true;
-    if (!gpu->usable || lacks_list(core, gpu) || own->unowned_load_since)
+    if (!gpu_works(gpu) || lacks_list(core, gpu) || own->unowned_load_since)
         return false;
 
     bool has_figures = live && own->has_figures && !own->stale;

@@ -3,8 +3,6 @@
 #include "daemon/core/steps.h"
 #include "protocol/pci.h"
 
-#define ALARM_LIMIT 16 /* per GPU */
-
 /* A sample this recent comes from a sampler that is running, and the next will tell. */
 #define RUNNING_MS 1500
 
@@ -18,26 +16,13 @@ static const struct gpu *find_gpu(const struct state *state, const struct gpu_sa
     return NULL;
 }
 
-static struct gpu_sample *entry_for(struct core *core, const struct gpu *gpu)
+struct gpu_sample *samples_entry(struct core *core, const char *gpu_id)
 {
     struct gpu_samples *entries = &core->account.samples.devices;
-    struct gpu_sample *entry = array_find(*entries, id, gpu->id);
+    struct gpu_sample *entry = array_find(*entries, id, gpu_id);
     if (!entry)
-        *(entry = array_add(&core->arena, entries)) = (struct gpu_sample){.id = gpu->id};
+        *(entry = array_add(&core->arena, entries)) = (struct gpu_sample){.id = gpu_id};
     return entry;
-}
-
-/* These are announced once, and stay true until the card is reset. */
-static bool is_alarm(const struct fault *fault)
-{
-    return fault->code == FAULT_XID || fault->code == FAULT_WEDGED;
-}
-
-static void add_faults(struct arena *arena, struct faults *faults, struct faults added)
-{
-    array_each (fault, added)
-        if (faults->count < ALARM_LIMIT && !array_find(*faults, message, fault->message))
-            *array_add(arena, faults) = *fault;
 }
 
 static void note_attempt(struct core *core, const struct gpu *gpu, const struct live *live)
@@ -51,7 +36,7 @@ static void note_attempt(struct core *core, const struct gpu *gpu, const struct 
 /* NVML tells everything at once. The kernel's list and its figures are read apart. */
 static void take_device(struct core *core, const struct gpu *gpu, const struct gpu_sample *sample)
 {
-    struct gpu_sample *entry = entry_for(core, gpu);
+    struct gpu_sample *entry = samples_entry(core, gpu->id);
     struct gpu_sample *new = COPY(&core->arena, gpu_sample, sample);
     if (gpu_has_nvml(gpu) || sample->live)
         note_attempt(core, gpu, sample->live);
@@ -64,10 +49,7 @@ static void take_device(struct core *core, const struct gpu *gpu, const struct g
     if (cached && gpu_has_nvml(gpu) && sample->live && sample->live->memory_total_bytes.known)
         cached->nvml_memory_bytes = sample->live->memory_total_bytes;
 
-    struct faults faults = entry->faults;
-    if (sample->answered || sample->faults.count)
-        array_remove_if(fault, faults, !is_alarm(fault));
-    add_faults(&core->arena, &faults, new->faults);
+    struct faults faults = faults_after_sample(&core->arena, entry->faults, new);
     new->live = new->live || gpu_has_nvml(gpu) ? new->live : entry->live;
     *entry = *new;
     entry->id = gpu->id;
@@ -84,6 +66,8 @@ static void take_outcome(struct core *core, struct probe_outcome outcome)
 {
     core->account.samples.outcome = outcome;
     core->account.samples.outcome.error = arena_text(&core->arena, outcome.error);
+    array_each (entry, core->account.samples.devices)
+        faults_drop_if_outdated(core, entry);
     array_each (gpu, core->state->gpus) {
         if (outcome.status == RUNTIME_DEFERRED || !gpu_has_nvml(gpu))
             continue;
@@ -104,14 +88,7 @@ void samples_take(struct core *core, const struct sample *sample)
         if (gpu)
             take_device(core, gpu, device);
     }
-    array_each (alarm, sample->alarms) {
-        const struct gpu *gpu = state_gpu(core->state, alarm->id);
-        struct gpu_sample *entry = gpu ? entry_for(core, gpu) : NULL;
-        if (entry && alarm->faults.count)
-            add_faults(&core->arena, &entry->faults, alarm->faults);
-        else if (entry)
-            array_remove_if(fault, entry->faults, is_alarm(fault));
-    }
+    faults_take_alarms(core, sample->alarms);
 }
 
 static bool is_deferred(const struct core *core, const struct gpu *gpu)
@@ -202,6 +179,8 @@ static void expire_entry(struct core *core, struct gpu_sample *entry)
         own->stale = true;
     }
     array_remove_if(process, entry->processes, has_let_go(core, process, entry->taken_at));
+    if (is_deferred(core, gpu) || !gpu_has_nvml(gpu))
+        faults_drop_if_outdated(core, entry);
     if (is_deferred(core, gpu))
         expire_unconfirmed(core, entry, own->stale);
     else if (!gpu_has_nvml(gpu) && !core->cache.scan->rocm_in_use)

@@ -55,7 +55,7 @@ static int64_t unsampled_since(const struct core *core, const struct gpu_account
 int64_t sampling_look_ms(const struct core *core, const struct gpu *gpu)
 {
     const struct gpu_account *own = account_or_none(core, gpu);
-    if (gpu->may_sleep != YES || gpu->state != STATE_AWAKE || own->held_up || !gpu->usable ||
+    if (gpu->may_sleep != YES || gpu->state != STATE_AWAKE || own->held_up || !gpu_works(gpu) ||
         !kind_is_discrete(gpu->kind))
         return 0;
     int64_t waited_ms = own->sampled_at > own->quiet_since ? own->sampled_at - own->quiet_since : 0;
@@ -101,7 +101,7 @@ bool sampling_allows_nvml(const struct core *core, struct sampling sampling)
 int64_t sampling_due_ms(const struct core *core, const struct gpu *gpu)
 {
     const struct gpu_account *own = account_or_none(core, gpu);
-    if (gpu->state != STATE_AWAKE || !gpu->usable || !kind_is_discrete(gpu->kind))
+    if (gpu->state != STATE_AWAKE || !gpu_works(gpu) || !kind_is_discrete(gpu->kind))
         return 0;
     if (own->unowned_load_since)
         return own->sampled_at + SAMPLE_PERIOD_MS;

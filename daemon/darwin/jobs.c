@@ -24,3 +24,17 @@ void platform_listen_for_faults(struct platform *platform, struct fault_listener
     (void)platform;
     (void)listener;
 }
+
+struct gpu_samples platform_read_log(struct platform *platform, struct arena *arena)
+{
+    (void)platform;
+    (void)arena;
+    return (struct gpu_samples){0};
+}
+
+/* A Mac has no faults for a boot to end. */
+const char *platform_boot_id(struct arena *arena)
+{
+    (void)arena;
+    return NULL;
+}

@@ -4,6 +4,7 @@ linux_sources = \
 	daemon/linux/discovery.c daemon/linux/discovery.h \
 	daemon/linux/failures.c daemon/linux/failures.h \
 	daemon/linux/files.c daemon/linux/files.h \
+	daemon/linux/kernel_log.c daemon/linux/kernel_log.h \
 	daemon/linux/live.c \
 	daemon/linux/parse.c daemon/linux/parse.h \
 	daemon/linux/real_files.c daemon/linux/real_files.h \

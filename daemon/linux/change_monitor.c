@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "daemon/linux/kernel_log.h"
 #include "daemon/linux/power/mux.h"
 #include "daemon/linux/power/power.h"
 
@@ -36,6 +37,7 @@ struct change_monitor {
     int epoll_fd;
     struct udev *udev;
     struct udev_monitor *uevents;
+    FILE *log;
     int clock_fd;
     int setting_fds[COUNT(settings)];
     atomic_bool firmware_changed;
@@ -126,6 +128,10 @@ static bool take_notification(struct change_monitor *monitor, int fd)
 {
     if (monitor->uevents && fd == udev_monitor_get_fd(monitor->uevents))
         return take_uevents(monitor);
+    if (monitor->log && fd == fileno(monitor->log)) {
+        monitor->fault_listener.logged(monitor->fault_listener.context);
+        return false;
+    }
     if (fd == monitor->clock_fd)
         arm_clock(fd);
     else
@@ -138,7 +144,7 @@ static void on_readable(uv_poll_t *poll, int status, int events)
     (void)status;
     (void)events;
     struct change_monitor *monitor = poll->data;
-    struct epoll_event ready[COUNT(settings) + 2];
+    struct epoll_event ready[COUNT(settings) + 3];
     bool changed = false;
     for (int i = epoll_wait(monitor->epoll_fd, ready, COUNT(ready), 0); i > 0; i--)
         changed = take_notification(monitor, ready[i - 1].data.fd) || changed;
@@ -177,6 +183,25 @@ void change_monitor_listen_for_faults(struct change_monitor *monitor,
         monitor->fault_listener = listener;
 }
 
+static void close_log(struct change_monitor *monitor)
+{
+    if (!monitor->log)
+        return;
+    epoll_ctl(monitor->epoll_fd, EPOLL_CTL_DEL, fileno(monitor->log), NULL);
+    fclose(monitor->log);
+    monitor->log = NULL;
+}
+
+struct gpu_samples change_monitor_read_log(struct change_monitor *monitor, struct arena *arena)
+{
+    struct gpu_samples alarms = {0};
+    if (monitor && !monitor->log && (monitor->log = kernel_log_open()))
+        listen_to(monitor, fileno(monitor->log), EPOLLIN);
+    if (monitor && monitor->log && !kernel_log_read(monitor->log, arena, &alarms))
+        close_log(monitor);
+    return alarms;
+}
+
 void change_monitor_find_settings(struct change_monitor *monitor)
 {
     for (size_t i = 0; monitor && i < COUNT(settings); i++) {
@@ -198,6 +223,7 @@ static void on_closed(uv_handle_t *handle)
     struct change_monitor *monitor = handle->data;
     for (size_t i = 0; i < COUNT(settings); i++)
         close(monitor->setting_fds[i]);
+    close_log(monitor);
     close(monitor->clock_fd);
     close(monitor->epoll_fd);
     udev_monitor_unref(monitor->uevents);

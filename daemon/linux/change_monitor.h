@@ -13,6 +13,7 @@ void change_monitor_destroy(struct change_monitor *monitor);
 /* `monitor` may be NULL. */
 void change_monitor_listen_for_faults(struct change_monitor *monitor,
                                       struct fault_listener listener);
+struct gpu_samples change_monitor_read_log(struct change_monitor *monitor, struct arena *arena);
 
 /* These two are for the scanner's thread, and `monitor` may be NULL. */
 

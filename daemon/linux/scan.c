@@ -154,6 +154,11 @@ void platform_listen_for_faults(struct platform *platform, struct fault_listener
     change_monitor_listen_for_faults(platform->monitor, listener);
 }
 
+struct gpu_samples platform_read_log(struct platform *platform, struct arena *arena)
+{
+    return change_monitor_read_log(platform->monitor, arena);
+}
+
 void platform_destroy(struct platform *platform)
 {
     change_monitor_destroy(platform->monitor);

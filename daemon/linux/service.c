@@ -44,6 +44,12 @@ int64_t platform_boot_clock_ms(void)
     return clock_ns(CLOCK_BOOTTIME) / 1000000;
 }
 
+const char *platform_boot_id(struct arena *arena)
+{
+    struct short_text id = file_line("/proc/sys/kernel/random", "boot_id");
+    return *id.text ? arena_text(arena, id.text) : NULL;
+}
+
 /* Hashed, as machine-id(5) asks. Containers often have only a host name. */
 static uint64_t machine_key(void)
 {

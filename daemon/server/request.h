@@ -6,10 +6,10 @@
 
 /* The parameters of all methods together. */
 struct params {
-    bool brief, wait, wake, must_know;
+    bool brief, wait, wake, clear, must_know;
     struct number since, slices, timeout_ms;
     int64_t from;
-    const char *stream;
+    const char *stream, *gpu, *reason;
     struct texts types, apis, parts;
     struct measurements results;
 };
@@ -26,6 +26,9 @@ enum param {
     PARAM_TYPES,
     PARAM_APIS,
     PARAM_RESULTS,
+    PARAM_GPU,
+    PARAM_REASON,
+    PARAM_CLEAR,
     PARAM_PARTS,
     PARAM_MUST_KNOW,
     PARAM_TIMEOUT_MS,

@@ -29,7 +29,7 @@ static bool may_decide_busy(const struct core *core, const struct gpu *gpu, int6
 
 static bool may_read(const struct core *core, const struct gpu *gpu, struct sampling sampling)
 {
-    return gpu->usable && !gpu_has_nvml(gpu) && scan_gpu(core_scan(core), gpu->id) &&
+    return gpu_works(gpu) && !gpu_has_nvml(gpu) && scan_gpu(core_scan(core), gpu->id) &&
            sampling_allows(core, gpu, sampling);
 }
 

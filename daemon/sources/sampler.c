@@ -136,6 +136,32 @@ static uint64_t hash_gpus(const struct state *state)
     return hash;
 }
 
+/* What the helper has said so far, or is about to, may no longer be true. */
+static void start_anew(struct sampler *sampler)
+{
+    if (last_status(sampler) != RUNTIME_TIMEOUT)
+        helper_abandon(&sampler->helper);
+    forget_last(sampler);
+    sampler->timing.failures_in_a_row = 0;
+    sampler->timing.answered_ms = 0;
+    sample_timing_owe_sample(&sampler->timing, steady_clock_ms());
+}
+
+void sampler_read_log(void *context)
+{
+    struct sampler *sampler = context;
+    struct arena arena = {0};
+    struct gpu_samples alarms = platform_read_log(sampler->scanner->observer.platform, &arena);
+    if (alarms.count && !sampler->stopped) {
+        /* A sample from before would say that it needs none, and so that it has been reset. */
+        array_each (alarm, alarms)
+            if (faults_find(alarm->faults, FAULT_RESET_REQUIRED))
+                start_anew(sampler);
+        send_fact(sampler, (struct sample){.alarms = alarms});
+    }
+    arena_free(&arena);
+}
+
 /* NVML lists the GPUs only when it starts. */
 static void follow_gpus(struct sampler *sampler)
 {
@@ -143,12 +169,8 @@ static void follow_gpus(struct sampler *sampler)
     if (hash == sampler->gpus_hash)
         return;
     sampler->gpus_hash = hash;
-    if (last_status(sampler) != RUNTIME_TIMEOUT)
-        helper_abandon(&sampler->helper);
-    forget_last(sampler);
-    sampler->timing.failures_in_a_row = 0;
-    sampler->timing.answered_ms = 0;
-    sample_timing_owe_sample(&sampler->timing, steady_clock_ms());
+    start_anew(sampler);
+    sampler_read_log(sampler);
 }
 
 static void stand_down(struct sampler *sampler)
@@ -261,17 +283,16 @@ bool sampler_is_current(const struct sampler *sampler, bool figures)
            (is_fresh || hangs_again || !is_allowed(sampler));
 }
 
-/* For the GPU at or above this device, or with NULL for all. Without a fault, it has recovered. */
-static void send_alarms(struct sampler *sampler, const char *device, const struct fault *fault)
+void sampler_note_fault(void *context, const char *device, const struct fault *fault)
 {
+    struct sampler *sampler = context;
     struct arena arena = {0};
     struct gpu_samples alarms = {0};
     array_each (gpu, core_state(sampler->core)->gpus) {
         const struct scanned_gpu *scanned = scan_gpu(core_scan(sampler->core), gpu->id);
-        bool is_meant =
-            !device || (scanned && scanned->syspath &&
+        bool is_meant = scanned && scanned->syspath &&
                         text_starts_with(arena_printf(&arena, "%s/", device),
-                                         arena_printf(&arena, "%s/", scanned->syspath)));
+                                         arena_printf(&arena, "%s/", scanned->syspath));
         if (!is_meant || !(fault || gpu->faults.count))
             continue;
         struct gpu_sample *alarm = array_add(&arena, &alarms);
@@ -286,10 +307,8 @@ static void send_alarms(struct sampler *sampler, const char *device, const struc
 
 void sampler_refresh(struct sampler *sampler, bool wake)
 {
-    if (wake) {
-        send_alarms(sampler, NULL, NULL);
+    if (wake)
         allow_waking(sampler);
-    }
     if (!sampler->helper.run)
         sample_timing_owe_sample(&sampler->timing, steady_clock_ms());
     sampler_review(sampler);
@@ -298,11 +317,6 @@ void sampler_refresh(struct sampler *sampler, bool wake)
 bool sampler_is_settled(const struct sampler *sampler)
 {
     return sample_timing_is_settled(&sampler->timing, steady_clock_ms());
-}
-
-void sampler_note_fault(void *context, const char *device, const struct fault *fault)
-{
-    send_alarms(context, device, fault);
 }
 
 static void on_read(struct job_reader *reader, const struct sample *kernel_jobs)

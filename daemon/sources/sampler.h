@@ -45,11 +45,12 @@ void sampler_ask(struct sampler *sampler, struct sampling sampling, bool figures
 /* Whether the core has a sample of the last second, or waiting would not bring one. */
 bool sampler_is_current(const struct sampler *sampler, bool figures);
 
-/* Has it sample once. With `wake`, the faults that it remembers are forgotten first. */
+/* Has it sample once. */
 void sampler_refresh(struct sampler *sampler, bool wake);
 
 /* Whether the sample that the start, a change or a refresh called for has come, or is overdue. */
 bool sampler_is_settled(const struct sampler *sampler);
 
-/* For platform_listen_for_faults, with the sampler as its context. */
+/* For platform_listen_for_faults, with the sampler as their context. */
 void sampler_note_fault(void *context, const char *device, const struct fault *fault);
+void sampler_read_log(void *context);

@@ -17,7 +17,8 @@ struct card {
     bool has_ecc_errors, remap_pending, remap_failed, retirement_pending;
 
     int64_t thermal_until_ms, power_brake_until_ms;
-    uint64_t xids; /* a bit for each row of the table of Xid errors */
+    struct number recovery_action;
+    struct faults xids; /* those since the last sample, in the arena of the next */
 };
 struct cards ARRAY_OF(struct card);
 
@@ -39,6 +40,6 @@ bool card_contexts_changed(const struct card *card);
 
 /* faults.c */
 void cards_listen_for_xids(struct cards cards);
-void cards_collect_xids(struct cards cards);
+void cards_collect_xids(struct arena *arena, struct cards cards);
 void card_update_memory_faults(struct card *card);
-struct faults card_read_faults(struct arena *arena, struct card *card, int error);
+void card_read_faults(struct arena *arena, struct card *card, int error, struct gpu_sample *sample);

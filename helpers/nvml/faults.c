@@ -1,31 +1,12 @@
 /* The signs of a fault that NVML offers. A fault's message stays the same while it lasts. */
 #include "helpers/nvml/card.h"
 
+#include "protocol/nvidia_faults.h"
 #include "protocol/times.h"
 
 #define EVENTS_PER_SAMPLE 256
 #define SLOWDOWN_HOLD_MS 2000 /* slowing down cools the card, so the sign comes and goes */
-
-/* The Xid errors that are the card's fault. Most others, such as 13, are a program's. */
-static const struct {
-    unsigned number;
-    enum health health;
-    const char *meaning;
-} xids[] = {
-    {48, HEALTH_FAILED, "a double-bit memory error"},
-    {62, HEALTH_FAILED, "its microcontroller halted"},
-    {63, HEALTH_DEGRADED, "a part of its memory was marked as bad"},
-    {64, HEALTH_FAILED, "a bad part of its memory could not be replaced"},
-    {74, HEALTH_DEGRADED, "an NVLink error"},
-    {79, HEALTH_FAILED, "it has fallen off the bus"},
-    {92, HEALTH_DEGRADED, "a high rate of corrected memory errors"},
-    {94, HEALTH_DEGRADED, "a memory error that was contained"},
-    {95, HEALTH_FAILED, "a memory error that was not contained"},
-    {119, HEALTH_FAILED, "its firmware did not answer"},
-    {120, HEALTH_FAILED, "an error in its firmware"},
-    {140, HEALTH_FAILED, "a memory error from which it did not recover"},
-    {143, HEALTH_FAILED, "it failed to initialise"},
-};
+#define HOT_CELSIUS 70
 
 static nvml_events events;
 
@@ -38,14 +19,14 @@ void cards_listen_for_xids(struct cards cards)
             nvml.events_register(card->device, NVML_EVENT_XID, events);
 }
 
-static void note_xid(struct card *card, unsigned long long number)
+static void note_xid(struct arena *arena, struct card *card, unsigned long long number)
 {
-    for (size_t row = 0; row < COUNT(xids); row++)
-        if (xids[row].number == number)
-            card->xids |= BIT(row);
+    const struct fault *fault = fault_of_xid(number);
+    if (fault && !array_find(card->xids, message, fault->message))
+        *array_add(arena, &card->xids) = *fault;
 }
 
-void cards_collect_xids(struct cards cards)
+void cards_collect_xids(struct arena *arena, struct cards cards)
 {
     struct nvml_event event;
     for (int taken = 0; events && taken < EVENTS_PER_SAMPLE; taken++) {
@@ -53,7 +34,7 @@ void cards_collect_xids(struct cards cards)
             return;
         array_each (card, cards)
             if (card->device == event.device && event.type & NVML_EVENT_XID)
-                note_xid(card, event.data);
+                note_xid(arena, card, event.data);
     }
 }
 
@@ -72,22 +53,41 @@ void card_update_memory_faults(struct card *card)
     }
 }
 
+/* A laptop's firmware also uses the thermal slowdown by software to save power. */
+static bool is_cool(const struct card *card)
+{
+    unsigned celsius;
+    return NVML_TRY(temperature, card->device, NVML_TEMPERATURE_GPU, &celsius) &&
+           celsius < HOT_CELSIUS;
+}
+
 static void update_slowdowns(struct card *card, int64_t now_ms)
 {
     unsigned long long reasons;
     if (!NVML_TRY(slowdowns, card->device, &reasons))
         return;
-    if (reasons & (NVML_SLOWED_THERMAL_BY_SOFTWARE | NVML_SLOWED_THERMAL_BY_HARDWARE))
+    if (reasons & NVML_SLOWED_THERMAL_BY_HARDWARE ||
+        (reasons & NVML_SLOWED_THERMAL_BY_SOFTWARE && !is_cool(card)))
         card->thermal_until_ms = now_ms + SLOWDOWN_HOLD_MS;
     if (reasons & NVML_SLOWED_BY_POWER_BRAKE)
         card->power_brake_until_ms = now_ms + SLOWDOWN_HOLD_MS;
 }
 
-struct faults card_read_faults(struct arena *arena, struct card *card, int error)
+/* This is a state, so unlike an Xid error it is not missed between samplers. */
+static void update_recovery_action(struct card *card)
+{
+    struct nvml_field field = {.id = NVML_FIELD_RECOVERY_ACTION};
+    if (NVML_TRY(fields, card->device, 1, &field) && field.code == NVML_SUCCESS)
+        card->recovery_action = number_of(field.value.unsigned_int);
+}
+
+void card_read_faults(struct arena *arena, struct card *card, int error, struct gpu_sample *sample)
 {
     int64_t now_ms = steady_clock_ms();
     if (error == NVML_SUCCESS)
         update_slowdowns(card, now_ms);
+    if (card->open_error == NVML_SUCCESS)
+        update_recovery_action(card);
     const struct {
         bool present;
         struct fault fault;
@@ -95,8 +95,6 @@ struct faults card_read_faults(struct arena *arena, struct card *card, int error
         {error == NVML_GPU_IS_LOST, {FAULT_LOST, HEALTH_FAILED, "it has fallen off the bus"}},
         {error == NVML_UNKNOWN_ERROR,
          {FAULT_LOST, HEALTH_FAILED, "the driver cannot reach it (NVML error 999)"}},
-        {error == NVML_RESET_REQUIRED,
-         {FAULT_RESET_REQUIRED, HEALTH_FAILED, "the driver says that it must be reset"}},
         {card->remap_failed,
          {FAULT_REMAP, HEALTH_FAILED, "a bad row of its memory could not be remapped"}},
         {card->has_ecc_errors,
@@ -111,16 +109,16 @@ struct faults card_read_faults(struct arena *arena, struct card *card, int error
          {FAULT_POWER_BRAKE, HEALTH_DEGRADED, "the machine's power brake is slowing it down"}},
     };
 
-    struct faults faults = {0};
+    unsigned action = (unsigned)number_or(card->recovery_action, 0);
+    const struct fault *recovery =
+        fault_of_recovery_action(!action && error == NVML_RESET_REQUIRED ? RECOVERY_RESET : action);
+    if (recovery)
+        *array_add(arena, &sample->faults) = *recovery;
+    sample->needs_no_recovery = error == NVML_SUCCESS && card->recovery_action.known && !action;
     for (size_t i = 0; i < COUNT(signs); i++)
         if (signs[i].present)
-            *array_add(arena, &faults) = signs[i].fault;
+            *array_add(arena, &sample->faults) = signs[i].fault;
     /* An Xid error is reported once. The daemon remembers it. */
-    for (size_t row = 0; row < COUNT(xids); row++)
-        if (card->xids & BIT(row))
-            *array_add(arena, &faults) = (struct fault){
-                FAULT_XID, xids[row].health,
-                arena_printf(arena, "Xid %u: %s", xids[row].number, xids[row].meaning)};
-    card->xids = 0;
-    return faults;
+    array_extend(arena, &sample->faults, card->xids);
+    card->xids = (struct faults){0};
 }

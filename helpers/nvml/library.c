@@ -38,6 +38,7 @@ static const struct symbol symbols[] = {
     {"nvmlDeviceGetRetiredPagesPendingStatus", &nvml.retirement_pending, OPTIONAL},
     {"nvmlDeviceGetCurrentClocksEventReasons", &nvml.slowdowns, OPTIONAL},
     {"nvmlDeviceGetCurrentClocksThrottleReasons", &nvml.slowdowns, OPTIONAL},
+    {"nvmlDeviceGetFieldValues", &nvml.fields, OPTIONAL},
     {"nvmlEventSetCreate", &nvml.events_create, OPTIONAL},
     {"nvmlDeviceRegisterEvents", &nvml.events_register, OPTIONAL},
     {"nvmlEventSetWait_v2", &nvml.events_wait, OPTIONAL},

@@ -19,6 +19,7 @@ enum {
     NVML_ERRORS_UNCORRECTED = 1,
     NVML_ERRORS_SINCE_LOAD = 0,
     NVML_EVENT_XID = 0x8,
+    NVML_FIELD_RECOVERY_ACTION = 230,
     NVML_SLOWED_THERMAL_BY_SOFTWARE = 0x20,
     NVML_SLOWED_THERMAL_BY_HARDWARE = 0x40,
     NVML_SLOWED_BY_POWER_BRAKE = 0x80,
@@ -68,6 +69,16 @@ struct nvml_event {
     unsigned gpu_instance, compute_instance;
 };
 
+struct nvml_field {
+    unsigned id, scope;
+    long long time_us, latency_us;
+    int type, code;
+    union {
+        unsigned unsigned_int;
+        unsigned long long widest;
+    } value;
+};
+
 enum nvml_list { NVML_COMPUTE, NVML_MPS, NVML_GRAPHICS, NVML_LIST_COUNT };
 
 /* All but the first three may be NULL. */
@@ -105,6 +116,7 @@ extern struct nvml {
                          unsigned *failed);
     int (*retirement_pending)(nvml_device, unsigned *pending);
     int (*slowdowns)(nvml_device, unsigned long long *reasons);
+    int (*fields)(nvml_device, int count, struct nvml_field *);
     int (*events_create)(nvml_events *);
     int (*events_register)(nvml_device, unsigned long long types, nvml_events);
     int (*events_wait)(nvml_events, struct nvml_event *, unsigned timeout_ms);

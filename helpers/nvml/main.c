@@ -93,7 +93,7 @@ static struct gpu_sample sample_card(struct arena *arena, struct card *card, boo
     } else {
         card->contexts = 0;
     }
-    sample.faults = card_read_faults(arena, card, error);
+    card_read_faults(arena, card, error, &sample);
     return sample;
 }
 
@@ -109,7 +109,7 @@ static bool send_sample(struct sample *reply, struct cards cards, struct schedul
 
     struct arena arena = {0};
     bool changed = false;
-    cards_collect_xids(cards);
+    cards_collect_xids(&arena, cards);
     array_each (card, cards) {
         uint64_t before = card->contexts;
         *array_add(&arena, &reply->devices) =

@@ -190,6 +190,7 @@ _NVML: dict[str, tuple[int | str, Encoder]] = {
     "energy_joules": ("energy", _packed("Q", 1000)),
     "slowdowns": ("slowdowns", _ULONG),
     "uncorrected_ecc_errors": ("ecc", _ULONG),
+    "recovery_action": ("recovery_action", _UINT),
     "remap_pending": ("remap_pending", _UINT),
     "remap_failed": ("remap_failed", _UINT),
     "retirement_pending": ("retirement", _UINT),

@@ -18,6 +18,15 @@ struct event {
     unsigned gpu_instance, compute_instance;
 };
 
+enum { FIELD_RECOVERY_ACTION = 230, VALUE_UNSIGNED_INT = 1 };
+
+struct field_value {
+    unsigned id, scope;
+    long long time_us, latency_us;
+    int type, code;
+    unsigned long long value;
+};
+
 /* For each card, 1 + how many of its Xid errors are past; 0 unless it is registered. */
 static int xids_seen[CARD_LIMIT];
 
@@ -161,6 +170,18 @@ EXPORT(int, nvmlDeviceGetRemappedRows(handle device, unsigned *corrected, unsign
     *corrected = *uncorrected = *failed = 0;
     answer(device, "remap_failed", failed, sizeof *failed);
     return answer(device, "remap_pending", pending, sizeof *pending);
+}
+
+/* Only the recovery action. Each field has its own outcome. */
+EXPORT(int, nvmlDeviceGetFieldValues(handle device, int count, struct field_value *fields))
+{
+    for (struct field_value *field = fields; field < fields + count; field++) {
+        field->type = VALUE_UNSIGNED_INT;
+        field->code = field->id == FIELD_RECOVERY_ACTION
+                          ? answer(device, "recovery_action", &field->value, sizeof(unsigned))
+                          : NOT_SUPPORTED;
+    }
+    return error_of(device);
 }
 
 EXPORT(int, nvmlDeviceGetMigMode(handle device, unsigned *current, unsigned *pending))

@@ -5,6 +5,7 @@ import itertools
 import os
 import signal
 import socket
+import uuid
 from pathlib import Path
 
 from fakes.vendors import Vendors
@@ -38,6 +39,7 @@ class Machine:
         self.set_pid_namespace(FIRST_PID_NAMESPACE)
         self.set_installed_module(None)
         self.write("/proc/sys/kernel/osrelease", "6.1.0-18-amd64")
+        self.boot()
         self.write("/proc/1/cgroup", "0::/init.scope")
 
     def path(self, name):
@@ -121,6 +123,10 @@ class Machine:
         self.vendors.cuda(chips)
         self.vendors.nvml(chips)
         self.vendors.opencl("nvidia", chips, version="OpenCL 3.0 CUDA")
+
+    def boot(self):
+        """To a daemon that starts afterwards, the machine has been restarted."""
+        self.write("/proc/sys/kernel/random/boot_id", str(uuid.uuid4()))
 
     def set_installed_module(self, version):
         """The version that modinfo finds in NVIDIA's kernel module on disk."""

@@ -9,6 +9,10 @@ SIGNS = [
     (dict(error=999), "lost", "failed", "cannot reach"),
     (dict(error=16), "reset-required", "failed", "reset"),
     (dict(xids=[13, 79]), "xid", "failed", "Xid 79"),
+    (dict(recovery_action=1), "reset-required", "failed", "be reset"),
+    (dict(recovery_action=2), "reset-required", "failed", "rebooted"),
+    (dict(xids=[158]), "xid", "failed", "Xid 158"),
+    (dict(xids=[145]), "xid", "degraded", "Xid 145"),
     (dict(xids=[94]), "xid", "degraded", "Xid 94"),
     (dict(uncorrected_ecc_errors=2), "ecc", "degraded", "ECC"),
     (dict(remap_pending=1), "remap", "degraded", "remap is pending"),
@@ -69,10 +73,13 @@ def test_a_programs_own_errors_and_the_power_cap_are_no_faults(server, nvidia, s
     assert daemon.gpu(card)["health"] == "ok" and daemon.call("history")["events"] == []
 
 
-def test_a_slowdown_ends(server, nvidia, start):
+def test_a_slowdown_is_a_fault_only_while_the_card_is_hot(server, nvidia, start):
     nvidia.open_all("train")
-    nvidia.set(server.cards[0], slowdowns=0x20)
-    watcher = start(server).subscribe(types=["health"], since=0)
+    nvidia.set(server.cards[0], slowdowns=0x20, temperature_celsius=38)
+    daemon = start(server)
+    assert daemon.call("jobs")["gpus"][1]["health"] == "ok"
+    watcher = daemon.subscribe(types=["health"], since=0)
+    nvidia.set(server.cards[0], temperature_celsius=87)
     assert watcher.event()["to"] == "degraded"
     nvidia.set(server.cards[0], slowdowns=0)
     assert watcher.event()["to"] == "ok"
