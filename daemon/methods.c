@@ -26,6 +26,22 @@ static bool permit(struct call *call)
     return trusted;
 }
 
+/* The same, unless it wakes no GPU that the caller could not wake by opening it. */
+static bool permit_wake(const struct daemon *daemon, struct call *call)
+{
+    if (!call->params->wake || server_trusts(call->peer->uid))
+        return true;
+    array_each (gpu, core_state(daemon->pipeline.core)->gpus) {
+        bool wakes = (gpu->may_sleep == YES || gpu->state == STATE_ASLEEP) && gpu->driver;
+        if (wakes && !gpu->guest && !platform_peer_may_open(call->peer->fd, gpu)) {
+            call_fail(call, RPC_NOT_PERMITTED,
+                      "not permitted: only root and those who may open a GPU may have it woken");
+            return false;
+        }
+    }
+    return true;
+}
+
 static void active(struct daemon *daemon, struct call *call)
 {
     bool brief = call->params->brief;
@@ -121,7 +137,7 @@ static const struct holders *who_for(const struct daemon *daemon, const struct c
         /* A recording has the holders that it has seen, and nothing else. */
         who->hidden |= daemon->holders.late || daemon->options.replay;
     }
-    return privacy_redact_holders(arena, who, call->peer->uid);
+    return privacy_redact_who(arena, who, call->peer);
 }
 
 static const struct inspection *inspection_of(const struct daemon *daemon)
@@ -246,7 +262,7 @@ static void query(struct daemon *daemon, struct call *call)
     }
     if (wait.stages & BIT(STAGE_HOLDERS))
         wait.stages |= BIT(STAGE_MEASURING) | BIT(STAGE_PUBLICATION);
-    if (!call->params->wake || permit(call))
+    if (permit_wake(daemon, call))
         stages_wait(daemon, call, wait);
 }
 
@@ -262,7 +278,7 @@ static void state(struct daemon *daemon, struct call *call)
 
 static void refresh(struct daemon *daemon, struct call *call)
 {
-    if (!call->params->wake || permit(call))
+    if (permit_wake(daemon, call))
         wait_for_state(daemon, call, BIT(STAGE_THOROUGH_SCAN) | BIT(STAGE_REFRESH));
 }
 
@@ -300,7 +316,7 @@ static void who(struct daemon *daemon, struct call *call)
 
 static void live(struct daemon *daemon, struct call *call)
 {
-    if (!call->params->wake || permit(call))
+    if (permit_wake(daemon, call))
         wait_for_part(daemon, call, PART_LIVE, answer_live);
 }
 

@@ -120,6 +120,10 @@ struct gpu_samples platform_read_log(struct platform *platform, struct arena *ar
 /* Differs after each boot. NULL if unknown. */
 const char *platform_boot_id(struct arena *arena);
 
+/* What the client on this socket could do by itself: use this GPU, and list others' processes. */
+bool platform_peer_may_open(int socket_fd, const struct gpu *gpu);
+bool platform_peer_sees_processes(int socket_fd);
+
 /* How long the machine has been suspended since it booted. */
 int64_t platform_slept_ms(void);
 #define SLEPT_MS 1000 /* a smaller change is rounding between two clocks */

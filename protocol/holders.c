@@ -23,6 +23,7 @@ static const struct field holder_fields[] = {
     {FIELD(holder, command)},
     {COUNT_FIELD(holder, uid)},
     {FIELD(holder, user)},
+    {FIELD(holder, unit)},
     {COUNT_FIELD(holder, memory_bytes)},
     {TIME_FIELD(holder, since)},
     {FIELD(holder, job)},
@@ -175,6 +176,7 @@ void holder_take_identity(struct holder *holder, const struct holder *from)
     holder->name = from->name;
     holder->command = from->command;
     holder->user = from->user;
+    holder->unit = from->unit;
     holder->uid = from->uid;
     holder->role = from->role;
 }

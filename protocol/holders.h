@@ -37,6 +37,7 @@ struct holder {
     const char *gpu; /* NULL if it holds one, but which cannot be told */
     int64_t pid;
     const char *name, *command, *user;
+    const char *unit; /* its Slurm job, container or service */
     struct number uid, memory_bytes;
     int64_t since;
     enum tristate job; /* the core decides it; a source leaves it unknown */

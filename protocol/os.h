@@ -16,6 +16,9 @@ char *os_program_path(void);
 /* Who is at the other end of a connected Unix socket. */
 bool os_peer_uid(int socket_fd, uid_t *uid);
 
+/* Whether it stands for every user that this user namespace has no number for. */
+bool os_uid_may_be_anyone(uid_t uid);
+
 /* Closes every descriptor from `first` up. Safe between fork and exec. */
 void os_close_from(int first);
 

@@ -33,6 +33,12 @@ bool os_peer_uid(int socket_fd, uid_t *uid)
 }
 
 /* macOS has no closefrom, and its descriptor limit may be in the millions: ask which are open. */
+bool os_uid_may_be_anyone(uid_t uid)
+{
+    (void)uid;
+    return false;
+}
+
 void os_close_from(int first)
 {
     struct proc_fdinfo open_fds[256];

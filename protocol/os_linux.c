@@ -1,6 +1,6 @@
 #include "protocol/os.h"
 
-#include "base/memory.h"
+#include "base/text.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -18,6 +18,8 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#define OVERFLOW_UID 65534
 
 const char os_system_socket[] = "/run/whichgpu/socket";
 
@@ -47,6 +49,20 @@ bool os_peer_uid(int socket_fd, uid_t *uid)
         return false;
     *uid = peer.uid;
     return true;
+}
+
+/* Only the first user namespace has a number for every user. */
+bool os_uid_may_be_anyone(uid_t uid)
+{
+    if (uid != OVERFLOW_UID)
+        return false;
+    FILE *map = fopen("/proc/self/uid_map", "re");
+    char count[16] = "";
+    bool maps_all =
+        map && fscanf(map, "%*s %*s %15s", count) == 1 && text_equal(count, "4294967295");
+    if (map)
+        fclose(map);
+    return !maps_all;
 }
 
 void os_close_from(int first)

@@ -81,7 +81,7 @@ static void keep(struct bench *bench, const struct measurement *result)
         cJSON_Delete(state);
     }
     if (outcome != ARRIVED)
-        bench->not_kept = outcome == REFUSED ? "the system's daemon takes them only from root"
+        bench->not_kept = outcome == REFUSED ? "the system's daemon stores only root's"
                                              : "the daemon no longer answers";
 }
 

@@ -20,6 +20,7 @@ static const struct column columns[] = {
     {.title = "PARTITION", .optional = true},
     {.title = "DOING", .optional = true},
     {.title = "NAME"},
+    {.title = "UNIT", .optional = true},
     {.title = "COMMAND", .shrinks = true, .optional = true},
 };
 
@@ -54,6 +55,7 @@ static void add_row(struct table *table, const struct holder *holder)
                        holder->partition ? xasprintf("%.12s", holder->partition) : NULL);
     table_add_text(table, holder->job == YES ? BOLD : DIM, doing(holder));
     table_add_text(table, BOLD, holder->name);
+    table_add_text(table, PLAIN, holder->job == YES ? holder->unit : NULL);
     table_add_text(table, PLAIN, holder->command);
     table_add_note(table, role_explanation(holder->role));
 }

@@ -27,12 +27,18 @@
 #define SYSTEM_REFUSAL_MS                                                                          \
     1000 /* how long the system's socket may refuse before it counts as stale */
 
+/* Another daemon would not know the system's faults and cordons, so none takes its place. */
+static bool served_by_system;
+
 static const char *named_socket(const char *socket)
 {
     return socket ? socket : text_from_environment("WHICHGPU_SOCKET", NULL);
 }
 
-/* A system daemon has a user of its own, who owns a folder that only root could have made. */
+/*
+ * A system daemon has a user of its own, who owns a folder that only root could have made. In a
+ * rootless container all the host's other users look alike, so there the place has to tell.
+ */
 static bool owns_folder_from_root(uid_t uid, const char *socket_path)
 {
     char *copy = xstrdup(socket_path);
@@ -41,18 +47,32 @@ static bool owns_folder_from_root(uid_t uid, const char *socket_path)
     struct stat folder;
     struct stat parent;
     bool owns = lstat(folder_path, &folder) == 0 && S_ISDIR(folder.st_mode) &&
-                folder.st_uid == uid && stat(parent_path, &parent) == 0 && parent.st_uid == 0 &&
+                folder.st_uid == uid && stat(parent_path, &parent) == 0 &&
                 !(parent.st_mode & S_IWOTH);
     free(parent_path);
     free(copy);
-    return owns;
+    if (owns && os_uid_may_be_anyone(uid))
+        return !(folder.st_mode & (S_IWGRP | S_IWOTH)) && text_equal(socket_path, os_system_socket);
+    return owns && parent.st_uid == 0;
+}
+
+/* We have got through it, so it is ours whatever its owner looks like. */
+static bool is_in_private_folder(const char *socket_path)
+{
+    char *copy = xstrdup(socket_path);
+    struct stat folder;
+    bool is_private = stat(dirname(copy), &folder) == 0 && !(folder.st_mode & (S_IRWXG | S_IRWXO));
+    free(copy);
+    return is_private;
 }
 
 static bool is_trusted(int fd, const char *path)
 {
     uid_t peer;
     return os_peer_uid(fd, &peer) &&
-           (peer == 0 || peer == geteuid() || owns_folder_from_root(peer, path));
+           (peer == 0 ||
+            (peer == geteuid() && (!os_uid_may_be_anyone(peer) || is_in_private_folder(path))) ||
+            owns_folder_from_root(peer, path));
 }
 
 /* -1, with errno set, if it fails. */
@@ -72,10 +92,11 @@ static int connect_once(const struct sockaddr_un *address)
     return -1;
 }
 
-static bool has_owner(const char *socket_path)
+/* Whether a daemon has this socket's lock. Unknown if it has none, as launchd's. */
+static enum tristate has_owner(const char *socket_path)
 {
     char *lock = path_socket_lock(socket_path);
-    bool held = lock_is_held(lock);
+    enum tristate held = access(lock, F_OK) == 0 ? tristate_of(lock_is_held(lock)) : UNKNOWN;
     free(lock);
     return held;
 }
@@ -91,8 +112,9 @@ static int connect_patiently(const struct sockaddr_un *address, int *error)
     for (int waited_ms = 0;; waited_ms += SERVICE_POLL_MS) {
         int fd = connect_once(address);
         *error = fd < 0 ? errno : 0;
+        enum tristate owned = *error == ECONNREFUSED ? has_owner(path) : NO;
         bool may_be_launchds = text_equal(path, os_system_socket) && waited_ms < SYSTEM_REFUSAL_MS;
-        if (*error != ECONNREFUSED || !(may_be_launchds || has_owner(path)))
+        if (owned == NO || (owned == UNKNOWN && !may_be_launchds))
             return fd;
         if (waited_ms >= PATIENCE_MS) {
             *error = EAGAIN;
@@ -131,35 +153,47 @@ static struct connection *connect_to(const char *path, bool required, struct fai
     return NULL;
 }
 
+static struct connection *connect_to_own(struct failure *failure)
+{
+    static char *(*const paths[])(void) = {path_user_socket, path_user_socket_without_login};
+    struct connection *connection = NULL;
+    for (size_t i = 0; i < COUNT(paths) && !connection && !failure->message; i++) {
+        char *path = paths[i]();
+        connection = connect_to(path, false, failure);
+        free(path);
+    }
+    return connection;
+}
+
 struct connection *locate_running(const char *socket, struct failure *failure)
 {
-    static char *(*const user_paths[])(void) = {path_user_socket, path_user_socket_without_login};
     const char *named = named_socket(socket);
-    if (named)
-        return connect_to(named, true, failure);
+    struct connection *connection = connect_to(named ? named : os_system_socket, named, failure);
+    served_by_system |= connection && (!named || text_equal(named, os_system_socket));
+    return connection || named || served_by_system || failure->message ? connection
+                                                                       : connect_to_own(failure);
+}
 
-    for (size_t i = 0; i < COUNT(user_paths); i++) {
-        char *path = user_paths[i]();
-        struct connection *connection = connect_to(path, false, failure);
-        free(path);
-        if (connection || failure->message)
-            return connection;
-    }
-    return connect_to(os_system_socket, false, failure);
+struct connection *locate_own_first(const char *socket, struct failure *failure)
+{
+    struct connection *own = named_socket(socket) ? NULL : connect_to_own(failure);
+    return own || failure->message ? own : locate_running(socket, failure);
 }
 
 char *locate_own_socket(const char *socket)
 {
     const char *named = named_socket(socket);
-    return named ? xstrdup(named) : path_user_socket();
+    return named              ? xstrdup(named)
+           : served_by_system ? xstrdup(os_system_socket)
+                              : path_user_socket();
 }
 
 /* launchctl returns before the daemon listens. */
-static struct connection *await_service(struct failure *failure)
+static struct connection *await_service(const char *socket, struct failure *failure)
 {
     int64_t deadline_ms = steady_clock_ms() + PATIENCE_MS;
     struct connection *connection;
-    while (!(connection = locate_running(NULL, failure)) && !failure->message &&
+    while (!(connection = locate_running(socket, failure)) && !failure->message &&
            steady_clock_ms() < deadline_ms)
         poll(NULL, 0, SERVICE_POLL_MS);
     return connection;
@@ -171,9 +205,15 @@ static struct connection *find_or_start(const char *socket, const char *state_di
     struct connection *connection = locate_running(socket, failure);
     if (connection || failure->message)
         return connection;
+    if (served_by_system) {
+        connection = await_service(socket, failure);
+        if (!connection && !failure->message)
+            failure_set(failure, EXIT_DAEMON, "the system's daemon has stopped");
+        return connection;
+    }
     if (!named_socket(socket) && !text_from_environment("WHICHGPU_STATE_DIR", NULL) &&
         !launch_is_temporary() && service_start())
-        connection = await_service(failure);
+        connection = await_service(NULL, failure);
 
     /* Another daemon may hold the socket while it exits, so one attempt is not enough. */
     char *path = locate_own_socket(socket);

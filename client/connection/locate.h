@@ -1,6 +1,7 @@
 /*
  * Finding the daemon, checking which user runs it, and starting it. `socket` is the path that the
- * user gave, or NULL for $WHICHGPU_SOCKET and then the usual places.
+ * user gave, or NULL for $WHICHGPU_SOCKET and then the usual places: the system's first. Once
+ * the system's daemon has answered, no other is tried or started.
  */
 #pragma once
 
@@ -9,6 +10,9 @@
 
 /* NULL, without a failure, if no daemon is running. */
 struct connection *locate_running(const char *socket, struct failure *failure);
+
+/* The same, but the user's own comes before the system's. */
+struct connection *locate_own_first(const char *socket, struct failure *failure);
 
 /* NULL only with a failure. */
 struct connection *locate_or_start(const char *socket, struct failure *failure);

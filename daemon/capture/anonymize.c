@@ -18,7 +18,7 @@
 #define NAME_ENDS "/:\"\\\r\n"
 #define BEFORE_A_PATH " \t\r\n\"'`([<:=,;"
 
-static const char *const dropped_keys[] = {"user", "uid", "command"};
+static const char *const dropped_keys[] = {"user", "uid", "command", "unit"};
 static const char *const path_keys[] = {"library", "path", "manifest", "other_manifests"};
 static const char *const home_folders[] = {"/home/", "/Users/", "/media/", "/per-user/"};
 static const char *const driver_endings[] = {".so", ".json", ".icd", ".dylib"};

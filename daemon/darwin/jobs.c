@@ -38,3 +38,16 @@ const char *platform_boot_id(struct arena *arena)
     (void)arena;
     return NULL;
 }
+
+bool platform_peer_may_open(int socket_fd, const struct gpu *gpu)
+{
+    (void)socket_fd;
+    (void)gpu;
+    return true;
+}
+
+bool platform_peer_sees_processes(int socket_fd)
+{
+    (void)socket_fd;
+    return true;
+}

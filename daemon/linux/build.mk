@@ -7,6 +7,7 @@ linux_sources = \
 	daemon/linux/kernel_log.c daemon/linux/kernel_log.h \
 	daemon/linux/live.c \
 	daemon/linux/parse.c daemon/linux/parse.h \
+	daemon/linux/peer_rights.c \
 	daemon/linux/real_files.c daemon/linux/real_files.h \
 	daemon/linux/scan.c \
 	daemon/linux/service.c \
@@ -35,6 +36,7 @@ linux_sources = \
 	daemon/linux/holders/sysfs_files.c daemon/linux/holders/sysfs_files.h \
 	daemon/linux/holders/table.c \
 	daemon/linux/holders/wake_trace.c daemon/linux/holders/wake_trace.h \
+	daemon/linux/holders/unit.c daemon/linux/holders/unit.h \
 	daemon/linux/inspect/inspect.c \
 	daemon/linux/inspect/inspect_kernel.c \
 	daemon/linux/inspect/inspect_nvidia.c \

@@ -1,5 +1,6 @@
 #include "daemon/server/privacy.h"
 
+#include "daemon/platform.h"
 #include "daemon/server/server.h"
 
 static bool may_see(struct number owner, uid_t uid)
@@ -80,6 +81,34 @@ struct holders *privacy_redact_holders(struct arena *arena, const struct holders
         array_remove_if(use, period->uses, !may_see(use->process.uid, uid));
     }
     array_remove_if(run, shown->waking, run->process && !if_visible(run->process, uid));
+    return shown;
+}
+
+struct holders *privacy_redact_who(struct arena *arena, const struct holders *who,
+                                   const struct peer *peer)
+{
+    struct holders *shown = privacy_redact_holders(arena, who, peer->uid);
+    bool any_job = false;
+    array_each (process, who->processes)
+        any_job |= process->job == YES && !may_see(process->uid, peer->uid);
+    if (!any_job || !platform_peer_sees_processes(peer->fd))
+        return shown;
+
+    shown->processes = (struct holder_list){.known = true};
+    array_each (process, who->processes) {
+        if (may_see(process->uid, peer->uid))
+            *array_add(arena, &shown->processes) = *process;
+        else if (process->job == YES)
+            *array_add(arena, &shown->processes) = (struct holder){process->gpu,
+                                                                   process->pid,
+                                                                   process->name,
+                                                                   .user = process->user,
+                                                                   .unit = process->unit,
+                                                                   .uid = process->uid,
+                                                                   .job = YES,
+                                                                   .partition = process->partition};
+    }
+    shown->hidden = who->hidden || shown->processes.count < who->processes.count;
     return shown;
 }
 

@@ -1,6 +1,7 @@
 /* Keeps one user's processes hidden from another. */
 #pragma once
 
+#include "daemon/server/peer.h"
 #include "protocol/awake.h"
 #include "protocol/event.h"
 #include "protocol/sample.h"
@@ -17,7 +18,11 @@ void privacy_redact_reason(struct first_reason *reason, uid_t uid);
 struct holders *privacy_redact_holders(struct arena *arena, const struct holders *holders,
                                        uid_t uid);
 
-/* The same for an update, in which their opens become those of an unidentified program. */
+/* The same, but of their jobs it keeps what `ps` would show this client. */
+struct holders *privacy_redact_who(struct arena *arena, const struct holders *who,
+                                   const struct peer *peer);
+
+/* The first for an update, in which their opens become those of an unidentified program. */
 struct holder_update privacy_redact_update(struct arena *arena, const struct holder_update *fact,
                                            uid_t uid);
 

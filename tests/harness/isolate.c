@@ -71,6 +71,8 @@ static const char *locate(const char *path, char moved[PATH_MAX])
         is_lent(path))
         return path;
     snprintf(moved, PATH_MAX, "%s%s", root, path);
+    if (strcmp(path, "/dev/kmsg") == 0) /* umockdev would open it as a device with ioctls */
+        return moved;
     int error = errno;
     bool umockdev_has_it = (starts_with(path, "/dev/") || starts_with(path, "/proc/")) &&
                            syscall(SYS_faccessat, AT_FDCWD, moved, F_OK) == 0;

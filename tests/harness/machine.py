@@ -40,6 +40,7 @@ class Machine:
         self.set_installed_module(None)
         self.write("/proc/sys/kernel/osrelease", "6.1.0-18-amd64")
         self.boot()
+        self.mount_proc("rw,nosuid")
         self.write("/proc/1/cgroup", "0::/init.scope")
 
     def path(self, name):
@@ -123,6 +124,10 @@ class Machine:
         self.vendors.cuda(chips)
         self.vendors.nvml(chips)
         self.vendors.opencl("nvidia", chips, version="OpenCL 3.0 CUDA")
+
+    def mount_proc(self, options, pids=("self", 1)):
+        for pid in pids:
+            self.write(f"/proc/{pid}/mounts", f"/dev/vda / ext4 rw 0 0\nproc /proc proc {options} 0 0")
 
     def boot(self):
         """To a daemon that starts afterwards, the machine has been restarted."""

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "daemon/linux/failures.h"
 #include "daemon/linux/holders/roles.h"
+#include "daemon/linux/holders/unit.h"
 #include "daemon/linux/parse.h"
 #include "daemon/platform.h"
 #include "protocol/limits.h"
@@ -190,6 +191,7 @@ void *identity_read(const char *pid_text)
     if (!identity)
         return NULL;
     read_start(identity, pid);
+    identity->unit = unit_read(pid);
 
     /* A job's workers come together. The thread lasts for one batch, so this cannot grow stale. */
     static _Thread_local struct identity last;
@@ -212,6 +214,8 @@ void platform_identify(struct arena *arena, struct holder *process)
     process->name = arena_text(arena, identity->name.text);
     process->command = command && *command ? arena_text(arena, text_trim(command)) : NULL;
     process->role = role_of_name(process->name);
+    struct short_text unit = unit_read(process->pid);
+    process->unit = *unit.text ? arena_text(arena, unit.text) : NULL;
     process->uid = identity->uid;
     if (!account_name(process->uid))
         account_names_read(NULL);

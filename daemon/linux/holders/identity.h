@@ -7,6 +7,7 @@
 struct identity {
     struct short_text name;
     struct short_text started_by; /* its nearest ancestor that is not a shell */
+    struct short_text unit;
     int64_t parent;
     struct number uid, age_ms;
     struct number start_ticks; /* a later process with the same pid has another */

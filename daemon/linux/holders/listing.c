@@ -31,6 +31,8 @@ static struct holder new_holder(struct arena *arena, const struct held_process *
                            .command = *command ? command : NULL,
                            .uid = process->identity.uid,
                            .user = account_name(process->identity.uid),
+                           .unit =
+                               *process->identity.unit.text ? process->identity.unit.text : NULL,
                            .role = role_of_name(name)};
 }
 

@@ -47,13 +47,18 @@ def whichgpu(prefix):
     return run
 
 
-def connect(uid, path):
-    """The kernel notes a peer's effective uid as it connects."""
+def connect(uid, path, groups=()):
+    """The kernel notes a peer's effective user and groups as it connects."""
+    gid, own_groups = os.getegid(), os.getgroups()
+    os.setgroups(groups)
+    os.setegid(uid)
     os.seteuid(uid)
     try:
         return Connection(path)
     finally:
         os.seteuid(ROOT)
+        os.setegid(gid)
+        os.setgroups(own_groups)
 
 
 @pytest.fixture
@@ -196,10 +201,25 @@ def test_why_and_top_name_a_process_to_its_user_alone(shared, laptop, whichgpu):
     assert reason["code"] == "unknown" and "Other users' processes" in reason["message"]
 
 
-def test_why_admits_another_users_job_without_naming_it(server, start, whichgpu):
-    Nvidia(server, server.chips).start_job(server.cards[0], "secret", uid=FIRST)
-    output = whichgpu(SECOND, "--socket", start(server, "--system").socket, "why", "-j").stdout
-    assert output.count("A job that cannot be seen") == 1 and "secret" not in output
+def test_anothers_job_shows_as_in_ps_and_not_under_hidepid(server, start, whichgpu):
+    nvidia = Nvidia(server, server.chips)
+    job = nvidia.start_job(server.cards[0], "train", command=["train", "--key=secret"], uid=FIRST)
+    nvidia.open_all("secret", uid=FIRST)
+    daemon = start(server, "--system")
+    until(lambda: any(each["job"] for each in daemon.call("who")["processes"]))
+
+    def seen(groups=()):
+        with connect(SECOND, daemon.socket, groups) as connection:
+            who = connection.call("who")
+        assert "secret" not in str(who)
+        return [(each["pid"], each["name"], each["uid"]) for each in who["processes"]]
+
+    assert seen() == [(job.pid, "train", FIRST)]
+    assert str(FIRST) in whichgpu(SECOND, "--socket", daemon.socket, "list").stdout
+    server.mount_proc("rw,gid=77,hidepid=invisible", pids=[1])
+    assert (seen(), len(seen([77]))) == ([], 1)
+    output = whichgpu(SECOND, "--socket", daemon.socket, "why", "-j").stdout
+    assert output.count("A job that cannot be seen") == 1 and "train" not in output
 
 
 def test_events_name_a_process_to_its_user_alone(shared, laptop):
@@ -253,13 +273,28 @@ def test_recordings_name_a_process_to_its_user_alone(shared, laptop):
 
 @pytest.mark.parametrize("method, params", [
     ("stop", {}), ("refresh", {"wake": True}), ("live", {"wake": True}),
-    ("measured", {"results": []})])
+    ("measured", {"results": []}), ("cordon", {"gpu": "0000:01:00.0"}),
+    ("cordon", {"gpu": "0000:01:00.0", "clear": True})])
 def test_other_users_may_not_stop_wake_or_store(shared, method, params):
     with connect(FIRST, shared.socket) as connection:
         with pytest.raises(RpcError) as refusal:
             connection.call(method, **params)
         assert refusal.value.code == NOT_PERMITTED
         connection.call("refresh")
+
+
+def test_whoever_may_open_a_card_may_have_it_woken(shared, laptop):
+    def may_wake(uid, groups=()):
+        with connect(uid, shared.socket, groups) as connection, contextlib.suppress(RpcError):
+            return bool(connection.call("refresh", wake=True))
+        return False
+
+    file = laptop.path(shared.gpu(laptop.discrete)["device_files"][0])
+    os.chown(file, ROOT, 44)
+    file.chmod(0o660)
+    assert may_wake(FIRST, [44]) and not may_wake(FIRST)
+    file.chmod(0o666)
+    assert may_wake(FIRST)
 
 
 def test_the_client_reports_a_refusal(shared, whichgpu):
@@ -329,16 +364,41 @@ class PrivateRun:
         return self.folder / Path(path).relative_to("/run")
 
 
-def test_daemons_clients_and_units_agree_on_the_sockets(start_as, whichgpu, new_folder):
+@pytest.fixture
+def run(new_folder):
     run = PrivateRun(new_folder())
     if subprocess.run([*run.within, "true"]).returncode != 0:
         pytest.skip("needs a mount namespace")
+    return run
 
-    def daemon_found_by(uid):
-        return json.loads(whichgpu(uid, "status", "--json", within=run.within).stdout)["pid"]
 
-    system = start_as(ROOT, run.unit_socket("system"), "--system", within=run.within)
-    assert daemon_found_by(FIRST) == system.pid
+def test_the_systems_daemon_comes_first_but_stop_ends_ones_own(start_as, whichgpu, run):
+    def pid_for(command, uid):
+        return json.loads(whichgpu(uid, command, "--json", within=run.within).stdout)["pid"]
+
     own = start_as(FIRST, run.unit_socket("user"), within=run.within)
-    assert daemon_found_by(FIRST) == own.pid
-    assert daemon_found_by(SECOND) == system.pid
+    assert pid_for("status", FIRST) == own.pid
+    system = start_as(ROOT, run.unit_socket("system"), "--system", within=run.within)
+    assert pid_for("status", FIRST) == pid_for("status", SECOND) == system.pid
+    assert pid_for("stop", FIRST) == own.pid and own.wait() == 0
+
+
+@pytest.mark.parametrize("mapping", [["--map-root-user"], []])
+def test_a_rootless_container_trusts_the_systems_socket_alone(start_as, prefix, run, mapping):
+    def status(*flags):
+        return subprocess.run(
+            [*run.within, *as_user(FIRST), "unshare", "--user", *mapping, prefix / "bin/whichgpu",
+             "status", *flags], env={"PATH": os.environ["PATH"]}, capture_output=True, text=True)
+
+    if subprocess.run([*as_user(FIRST), "unshare", "--user", *mapping, "true"]).returncode != 0:
+        pytest.skip("needs user namespaces")
+    strangers = run.folder / "stranger/socket"
+    strangers.parent.mkdir()
+    os.chown(strangers.parent, SECOND, SECOND)
+    start_as(SECOND, strangers, "--system", "--socket", strangers)
+    assert "not trusted" in status("--socket", strangers).stderr
+
+    start_as(ROOT, run.unit_socket("system"), "--system", within=run.within)
+    assert "for all users" in status().stdout
+    run.unit_socket("system").parent.chmod(0o777)
+    assert status().returncode == 3
