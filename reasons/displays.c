@@ -68,9 +68,8 @@ static void consider(struct inquiry *inquiry, const struct display *display)
     } else if (lit) {
         reason_add(inquiry, REASON_DISPLAY, NULL, "it drives the display %s", display->name);
         reason_set_subject(inquiry, display->name);
-        explain_port(inquiry);
-        if (inquiry->result.reasons.count == 1)
-            explain_copying(inquiry);
+        if (inquiry->result.reasons.count > 1 || !explain_copying(inquiry))
+            explain_port(inquiry);
     } else if (connection_is_enough(inquiry)) {
         reason_add(inquiry, REASON_DISPLAY, NULL, "the display %s is connected to it",
                    display->name);

@@ -84,8 +84,11 @@ void advise_hybrid_mode(struct inquiry *inquiry);
 void advise_switching_off(struct inquiry *inquiry);
 void find_mux(struct inquiry *inquiry);
 
-/* session.c: adds to a display's reason if the compositor draws it on another GPU. */
-void explain_copying(struct inquiry *inquiry);
+/*
+ * session.c: adds to a display's reason if the compositor draws it on another GPU. Returns whether
+ * that gave the reason its cure.
+ */
+bool explain_copying(struct inquiry *inquiry);
 
 /* The other finders, each in the file of its subject. The "likely" ones are a last resort. */
 void find_displays(struct inquiry *inquiry);

@@ -63,12 +63,14 @@ static bool sends_programs_here(const struct inquiry *inquiry, enum session_vari
     return names_only_nvidia(inquiry->arena, value);
 }
 
-static bool is_held_by_a_program(const struct inquiry *inquiry)
+static struct texts name_programs(const struct inquiry *inquiry)
 {
+    struct texts names = {0};
     array_each (holder, inquiry->holders)
-        if (!holder->role)
-            return true;
-    return false;
+        if (!holder->role && holder->name && names.count < SHARER_LIMIT &&
+            !texts_contain(names, holder->name))
+            *array_add(inquiry->arena, &names) = holder->name;
+    return names;
 }
 
 static void find_variables(struct inquiry *inquiry)
@@ -77,12 +79,13 @@ static void find_variables(struct inquiry *inquiry)
     for (enum session_variable which = 0; which < VARIABLE_COUNT; which++)
         if (sends_programs_here(inquiry, which))
             *array_add(inquiry->arena, &names) = session_variable_names[which];
-    if (!names.count || !is_held_by_a_program(inquiry))
+    struct texts programs = names.count ? name_programs(inquiry) : (struct texts){0};
+    if (!programs.count)
         return;
     reason_add(inquiry, REASON_ENVIRONMENT, NULL,
                "the session's variables send every program to it");
-    reason_say(inquiry, "%s %s set.", list_words(inquiry->arena, names),
-               names.count == 1 ? "is" : "are");
+    reason_say(inquiry, "%s %s set, and it is held by %s.", list_words(inquiry->arena, names),
+               names.count == 1 ? "is" : "are", list_words(inquiry->arena, programs));
     reason_doubt(inquiry);
     reason_advise(inquiry,
                   "Remove %s from /etc/environment, ~/.config/environment.d, your shell's profile "
@@ -164,8 +167,10 @@ static const char *gpu_words(const struct inquiry *inquiry, const char *id)
     return gpu && gpu->name ? gpu->name : id;
 }
 
-void explain_copying(struct inquiry *inquiry)
+bool explain_copying(struct inquiry *inquiry)
 {
+    if (!kind_is_discrete(inquiry->gpu->kind))
+        return false;
     array_each (compositor, inquiry->holders) {
         const struct holder *drawing = find_other_half(inquiry, compositor, true);
         if (!drawing)
@@ -175,11 +180,12 @@ void explain_copying(struct inquiry *inquiry)
                    "make this display slow.",
                    process_words(inquiry->arena, holder_process(compositor)),
                    gpu_words(inquiry, drawing->gpu));
-        advise_primary_gpu(inquiry, compositor, drawing);
         if (is_laptop_card(inquiry))
-            reason_advise(inquiry, "This GPU then never sleeps.");
-        return;
+            return false; /* as the primary GPU it would never sleep */
+        advise_primary_gpu(inquiry, compositor, drawing);
+        return true;
     }
+    return false;
 }
 
 static void find_compositor(struct inquiry *inquiry)

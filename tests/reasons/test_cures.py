@@ -23,7 +23,8 @@ def may_sleep(daemon, gpu):
 
 def make_turing(laptop, module, status):
     laptop.discrete.set("device", "0x1f10")
-    laptop.write("/proc/driver/nvidia/version", f"NVRM version: NVIDIA UNIX {module} Module  550.78")
+    laptop.write("/proc/driver/nvidia/version",
+                 f"NVRM version: NVIDIA UNIX {module} Module  550.78")
     set_nvidia_status(laptop.discrete, status)
 
 
@@ -32,11 +33,13 @@ def test_a_setting_in_sysfs_gets_a_udev_rule(card, laptop, start):
     daemon = start(laptop)
     cure(daemon, only(daemon, "setting"))
     assert written(laptop, "/etc/udev/rules.d") == [
-        f'ACTION=="add|bind", SUBSYSTEM=="pci", KERNEL=="{card.id}", ATTR{{power/control}}="auto"\n']
+        f'ACTION=="add|bind", SUBSYSTEM=="pci", KERNEL=="{card.id}", '
+        'ATTR{power/control}="auto"\n']
 
 
 @pytest.mark.parametrize("source, settings, blamed", [
-    ("ac", "", True), ("battery", "", False), ("battery", 'RUNTIME_PM_DISABLE="00:1f.3 01:00.0"', True),
+    ("ac", "", True), ("battery", "", False),
+    ("battery", 'RUNTIME_PM_DISABLE="00:1f.3 01:00.0"', True),
     ("ac", 'RUNTIME_PM_DENYLIST="01:00.0"', False), ("ac", 'RUNTIME_PM_ENABLE="01:00.0"', False)])
 def test_tlp_would_undo_a_udev_rule(card, laptop, start, new_folder, source, settings, blamed):
     card.keep_awake()
@@ -55,7 +58,8 @@ def test_tlp_would_undo_a_udev_rule(card, laptop, start, new_folder, source, set
 def test_an_option_goes_under_debians_name_and_into_the_initramfs(card, laptop, start):
     set_nvidia_status(card, "Disabled")
     laptop.write("/proc/driver/nvidia/params", "DynamicPowerManagement: 0")
-    laptop.write("/etc/modprobe.d/nvidia.conf", "install nvidia modprobe -i nvidia-current $CMDLINE_OPTS")
+    laptop.write("/etc/modprobe.d/nvidia.conf",
+                 "install nvidia modprobe -i nvidia-current $CMDLINE_OPTS")
     laptop.write("/usr/sbin/update-initramfs", "")
     card.keep_awake()
     write, rebuild = only(start(laptop), "setting")["command"].split(" && ")
@@ -64,7 +68,8 @@ def test_an_option_goes_under_debians_name_and_into_the_initramfs(card, laptop, 
 
 
 @pytest.mark.parametrize("module, status, code", [
-    ("Open Kernel", "Not supported", "unsupported"), ("x86_64 Kernel", "Not supported", "unsupported"),
+    ("Open Kernel", "Not supported", "unsupported"),
+    ("x86_64 Kernel", "Not supported", "unsupported"),
     ("Open Kernel", "Disabled by default", "setting")])
 def test_turing_needs_the_closed_module_without_gsp(card, laptop, start, module, status, code):
     make_turing(laptop, module, status)
@@ -87,14 +92,15 @@ def test_turing_is_not_told_what_it_has_tried(card, laptop, start):
     ("Not Supported", 400, True), ("Not Supported", 3000, False), ("Not Supported", 100, None),
     ("Supported", 400, None)])
 def test_the_video_memory_threshold(card, laptop, start, self_refresh, mib, option):
-    set_nvidia_status(card, f"{FINE}\n\nGPU Hardware Support:\n Video Memory Self Refresh: {self_refresh}")
+    set_nvidia_status(card, f"{FINE}\n\nGPU Hardware Support:\n"
+                            f" Video Memory Self Refresh: {self_refresh}")
     laptop.write("/proc/driver/nvidia/params",
                  "DynamicPowerManagement: 3\nDynamicPowerManagementVideoMemoryThreshold: 200")
     Nvidia(laptop, [laptop.chip]).set(card, memory_used_bytes=mib << 20, utilization_percent=0)
     daemon = start(laptop)
     daemon.run("list", "--live", "--wake")
     found = [each for each in explain(daemon)["reasons"] if each["code"] == "setting"]
-    assert ["Threshold=1024" in each["fix"] for each in found] == ([] if option is None else [option])
+    assert ["Threshold=1024" in each["fix"] for each in found] == [option] * (option is not None)
 
 
 @pytest.mark.parametrize("codec, cured_by", [("auto", None), ("on", "power_save=1")])
@@ -135,7 +141,8 @@ def test_the_root_port_above_a_cards_own_bridges(laptop, start):
     ({"power/autosuspend_delay_ms": 5000}, "setting")])
 def test_amdgpu_allows_sleep_itself_wherever_it_can(laptop, start, files, code):
     laptop.discrete.remove()
-    radeon = laptop.add_gpu("0000:03:00.0", "1002:73bf", "amdgpu", behind=["0000:00:07.0"], files=files)
+    radeon = laptop.add_gpu("0000:03:00.0", "1002:73bf", "amdgpu", behind=["0000:00:07.0"],
+                            files=files)
     radeon.keep_awake()
     daemon = start(laptop)
     only(daemon, code, radeon.id)
@@ -153,7 +160,8 @@ def test_auto_does_not_let_a_card_sleep_under_runpm_0(laptop, start):
     assert may_sleep(daemon, radeon) is False
 
 
-@pytest.mark.parametrize("system, mode", [("opensuse-tumbleweed", "offload"), ("ubuntu", "on-demand")])
+@pytest.mark.parametrize("system, mode", [
+    ("opensuse-tumbleweed", "offload"), ("ubuntu", "on-demand")])
 def test_each_prime_select_has_its_own_words(card, laptop, start, system, mode):
     laptop.write("/etc/os-release", f"ID={system}")
     laptop.write("/usr/sbin/prime-select", "")
@@ -188,7 +196,8 @@ def test_a_card_that_cardwire_blocks_has_not_left_the_bus(laptop, start, evidenc
 def test_variables_that_send_every_program_to_the_card(card, laptop, start, name, value, counts):
     card.hold("firefox")
     reasons = explain(start(laptop), env={name: value})["reasons"]
-    assert any(each["code"] == "environment" and name in each["message"] for each in reasons) == counts
+    found = [each["message"] for each in reasons if each["code"] == "environment"]
+    assert [name in text and "firefox" in text for text in found] == [True] * counts
 
 
 def test_the_compositor_tells_the_sessions_variables_to_a_caller_that_lacks_them(laptop, start):
@@ -218,7 +227,7 @@ def draw(laptop, daemon, compositor, shares, gpu):
 
 @pytest.mark.parametrize("has_monitor", [True, False])
 def test_a_compositor_that_draws_on_one_gpu_for_anothers_display(laptop, start, has_monitor):
-    radeon, intel = swap_for_radeon(laptop), laptop.integrated
+    radeon, intel = swap_for_radeon(laptop, removable="removable"), laptop.integrated
     if has_monitor:
         radeon.connect("DP-2")
     compositor = laptop.start_process("sway")

@@ -127,7 +127,7 @@ STORY(a_lid_that_closes_or_opens_explains_the_switch)
 {
     scan("{" INTEL PANEL "},{" GEFORCE "}");
     scan("{" INTEL PANEL "},{" GEFORCE MONITOR "}");
-    scan("{" INTEL DARK_PANEL "},{" GEFORCE MONITOR "}");
+    scan("{" INTEL DARK_PANEL "},{" GEFORCE MONITOR ",'demand':'a monitor'}");
     expect_events("{'type':'switch','cause':'the built-in display eDP-1 was turned off'},{}");
     scan("{" INTEL PANEL "},{" GEFORCE MONITOR "}");
     expect_events("{'type':'switch','cause':'the built-in display eDP-1 was turned on'},{}");
