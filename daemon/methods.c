@@ -241,7 +241,8 @@ static void wait_for_part(struct daemon *daemon, struct call *call, enum part pa
                           void (*answer)(struct daemon *daemon, struct call *call))
 {
     uint32_t stages = stages_of_part[part] | (call->params->wait ? BIT(STAGE_PROBES) : 0);
-    stages_wait(daemon, call, (struct wait){stages, answer, .parts = BIT(part)});
+    unsigned energy = part == PART_LIVE ? BIT(PART_ENERGY) : 0;
+    stages_wait(daemon, call, (struct wait){stages, answer, .parts = BIT(part) | energy});
 }
 
 static void wait_for_state(struct daemon *daemon, struct call *call, uint32_t stages)

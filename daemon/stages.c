@@ -166,20 +166,22 @@ static bool has_figures(const struct daemon *daemon, struct call *call)
     return daemon->readers.figures.delivered >= call->wait.ticket;
 }
 
-static bool wants_all_figures(const struct call *call)
+static enum detail detail_of(const struct call *call)
 {
-    return wants(call, BIT(PART_LIVE) | BIT(PART_WHO));
+    if (wants(call, BIT(PART_ENERGY)))
+        return DETAIL_ENERGY;
+    return wants(call, BIT(PART_LIVE) | BIT(PART_WHO)) ? DETAIL_FIGURES : DETAIL_JOBS;
 }
 
 static int64_t begin_sample(struct daemon *daemon, struct call *call)
 {
-    sampler_ask(&daemon->sampler, sampling_of(call), wants_all_figures(call));
+    sampler_ask(&daemon->sampler, sampling_of(call), detail_of(call));
     return SAMPLER_DEADLINE_MS + SCAN_TIMEOUT_MS;
 }
 
 static bool has_sample(const struct daemon *daemon, struct call *call)
 {
-    return sampler_is_current(&daemon->sampler, wants_all_figures(call));
+    return sampler_is_current(&daemon->sampler, detail_of(call));
 }
 
 static int64_t begin_unowned_load(struct daemon *daemon, struct call *call)

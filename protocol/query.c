@@ -1,6 +1,6 @@
 #include "protocol/query.h"
 
-static const char *const part_names[] = {NULL,  "jobs",        "live",    "who_brief",
+static const char *const part_names[] = {NULL,  "jobs",        "live",    "energy", "who_brief",
                                          "who", "sleep_facts", "inspect", "status"};
 const struct schema part_schema = {KEYWORD_SCHEMA(part_names)};
 

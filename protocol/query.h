@@ -9,6 +9,7 @@ enum part {
     PART_UNKNOWN,
     PART_JOBS,        /* `busy` and `health` in the State are at most a second old */
     PART_LIVE,        /* and its GPUs have their `live` */
+    PART_ENERGY,      /* with PART_LIVE: wait for NVML's energy too, which is slow */
     PART_WHO_BRIEF,   /* `who`, with only the jobs */
     PART_WHO,         /* `who`, with each holder's use measured */
     PART_SLEEP_FACTS, /* these three give the member of their name */

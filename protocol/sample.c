@@ -21,6 +21,7 @@ static const struct field sample_fields[] = {
     {ARRAY_FIELD(sample, devices, gpu_sample), .presence = REQUIRED},
     {ARRAY_FIELD(sample, alarms, gpu_sample), .presence = OPTIONAL},
     {FIELD(sample, brief), .presence = OPTIONAL},
+    {FIELD(sample, lacks_energy), .presence = OPTIONAL},
     {FIELD(sample, foreign_pids), .presence = OPTIONAL},
 };
 const struct schema sample_schema = {STRUCT_SCHEMA(sample, sample_fields)};

@@ -34,6 +34,7 @@ struct sample {
     struct gpu_samples devices;
     struct gpu_samples alarms; /* faults that the kernel announced. One with none has recovered */
     bool brief;                /* nobody has asked for figures, so it has only load and memory */
+    bool lacks_energy;         /* the next has it, and follows at once */
     bool foreign_pids;         /* the listed pids may be those of another pid namespace */
 };
 

@@ -112,8 +112,9 @@ static struct families collect(const struct arguments *arguments)
 {
     struct arena *arena = arguments->arena;
     struct connection *connection = daemon_connect(arguments);
-    struct query query = {BIT(PART_LIVE) | BIT(PART_WHO_BRIEF) | BIT(PART_STATUS), .wait = true,
-                          .wake = flag_given(arguments, "--wake")};
+    struct query query = {BIT(PART_LIVE) | BIT(PART_ENERGY) | BIT(PART_WHO_BRIEF) |
+                              BIT(PART_STATUS),
+                          .wait = true, .wake = flag_given(arguments, "--wake")};
     struct query_result result;
     enum outcome outcome = query_try(arena, connection, query, NO_DEADLINE, &result);
     if (outcome != ARRIVED && outcome != REFUSED)

@@ -48,7 +48,7 @@ static void take_failure(struct sampler *sampler, struct probe_outcome outcome)
 static void take_sample(struct sampler *sampler, const struct sample *fact)
 {
     /* One that will stay has recovered only with its second sample. */
-    if (sampler->last || !sampling_follows_nvml(sampler->core))
+    if ((sampler->last && !sampler->last->lacks_energy) || !sampling_follows_nvml(sampler->core))
         sampler->timing.failures_in_a_row = 0;
     forget_last(sampler);
     sample_timing_note_answer(&sampler->timing, steady_clock_ms());
@@ -80,11 +80,21 @@ static void on_ended(struct helper *helper, void *answer)
     sampler_review(sampler);
 }
 
+/* Somebody waits who needs no energy, and the helper may stay for a second sample. */
+static bool is_in_a_hurry(const struct sampler *sampler)
+{
+    const struct sample_timing *timing = &sampler->timing;
+    return steady_clock_ms() - timing->asked_ms < SECOND_MS && sampler->asked < DETAIL_ENERGY &&
+           !timing->may_wake && !timing->must_know && !timing->failures_in_a_row;
+}
+
 static void start_helper(struct sampler *sampler)
 {
     struct arena arena = {0};
     struct texts arguments = {0};
     *array_add(&arena, &arguments) = "--repeat";
+    if (is_in_a_hurry(sampler))
+        *array_add(&arena, &arguments) = "--energy-later";
     array_each (gpu, core_state(sampler->core)->gpus) {
         const struct scanned_gpu *scanned = scan_gpu(core_scan(sampler->core), gpu->id);
         /* Given a folder, the helper makes sure once more that the GPU is awake. */
@@ -253,30 +263,32 @@ static void allow_waking(struct sampler *sampler)
     sampler->timing.may_wake |= !hangs && !is_allowed(sampler);
 }
 
-static bool lacks_figures(const struct sampler *sampler, bool figures)
+static bool lacks(const struct sampler *sampler, enum detail detail)
 {
-    return figures && sampler->last && sampler->last->brief;
+    const struct sample *last = sampler->last;
+    return last && ((detail >= DETAIL_FIGURES && last->brief) ||
+                    (detail == DETAIL_ENERGY && last->lacks_energy));
 }
 
-void sampler_ask(struct sampler *sampler, struct sampling sampling, bool figures)
+void sampler_ask(struct sampler *sampler, struct sampling sampling, enum detail detail)
 {
     int64_t now_ms = sampler->timing.asked_ms = steady_clock_ms();
     if (sampling.wake)
         allow_waking(sampler);
     sampler->timing.must_know |= sampling.must_know && !is_allowed(sampler);
-    if (figures &&
-        (lacks_figures(sampler, figures) || now_ms - sampler->nudged_ms >= SAMPLE_PERIOD_MS)) {
+    sampler->asked = detail;
+    if (detail >= DETAIL_FIGURES &&
+        (lacks(sampler, detail) || now_ms - sampler->nudged_ms >= SAMPLE_PERIOD_MS)) {
         sampler->nudged_ms = now_ms;
         helper_nudge(&sampler->helper);
     }
     sampler_review(sampler);
 }
 
-bool sampler_is_current(const struct sampler *sampler, bool figures)
+bool sampler_is_current(const struct sampler *sampler, enum detail detail)
 {
     int64_t now_ms = steady_clock_ms();
-    bool is_fresh =
-        sample_timing_is_fresh(&sampler->timing, now_ms) && !lacks_figures(sampler, figures);
+    bool is_fresh = sample_timing_is_fresh(&sampler->timing, now_ms) && !lacks(sampler, detail);
     bool hangs_again = last_status(sampler) == RUNTIME_TIMEOUT && sampler->helper.run &&
                        now_ms - sampler->started_ms >= PATIENCE_MS;
     return job_reader_is_current(&sampler->reader) &&

@@ -11,6 +11,9 @@
 
 #define SAMPLER_DEADLINE_MS (10 * SECOND_MS) /* at most, for the helper to answer */
 
+/* How much of a sample a call needs. Each includes those before it. */
+enum detail { DETAIL_JOBS, DETAIL_FIGURES, DETAIL_ENERGY };
+
 /* Times are by the steady clock. */
 struct sampler {
     const struct core *core;
@@ -27,6 +30,7 @@ struct sampler {
     uint64_t gpus_hash;  /* of NVIDIA's GPUs, as of the last review */
     uint64_t ticket;     /* of the scan that a start waits for, or 0 */
     struct sample_timing timing;
+    enum detail asked; /* by the last call */
     int64_t started_ms, nudged_ms;
     bool stopped;
 };
@@ -39,11 +43,11 @@ void sampler_stop(struct sampler *sampler);
 void sampler_review(struct sampler *sampler);
 void sampler_note_holders(struct sampler *sampler, const struct holder_update *fact);
 
-/* Keeps it up for five seconds. Without `figures`, a brief sample will do. */
-void sampler_ask(struct sampler *sampler, struct sampling sampling, bool figures);
+/* Keeps it up for five seconds. */
+void sampler_ask(struct sampler *sampler, struct sampling sampling, enum detail detail);
 
 /* Whether the core has a sample of the last second, or waiting would not bring one. */
-bool sampler_is_current(const struct sampler *sampler, bool figures);
+bool sampler_is_current(const struct sampler *sampler, enum detail detail);
 
 /* Has it sample once. */
 void sampler_refresh(struct sampler *sampler, bool wake);

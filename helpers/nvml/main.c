@@ -5,6 +5,9 @@
  * The figures other than load and memory are costly, so --repeat leaves them out unless they were
  * asked for in the last few seconds. Starting it asks, as does each byte that it reads from
  * REPLY_FD.
+ *
+ * Energy takes as long as all the other figures together. With --energy-later, the first sample
+ * leaves it to a second that follows at once.
  */
 #include "base/text.h"
 #include "helpers/driver.h"
@@ -71,15 +74,16 @@ static struct cards open_cards(char *const *folders)
 }
 
 static struct gpu_sample sample_card(struct arena *arena, struct card *card, bool with_slow_parts,
-                                     bool brief)
+                                     const struct sample *reply)
 {
+    bool brief = reply->brief;
     struct gpu_sample sample = {card->address, .uuid = card->uuid};
     struct live *live = arena_new(arena, struct live);
     int error = card->open_error;
-    if (error == NVML_SUCCESS && with_slow_parts) {
+    if (error == NVML_SUCCESS && with_slow_parts && !reply->lacks_energy)
         card_update_energy(card);
+    if (error == NVML_SUCCESS && with_slow_parts)
         card_update_memory_faults(card);
-    }
     if (error == NVML_SUCCESS) {
         unsigned mig, pending;
         card->is_partitioned = NVML_TRY(mig_mode, card->device, &mig, &pending) && mig;
@@ -102,7 +106,7 @@ static bool send_sample(struct sample *reply, struct cards cards, struct schedul
 {
     int64_t now_ms = steady_clock_ms();
     bool with_slow_parts = now_ms >= schedule->slow_due_ms;
-    if (with_slow_parts)
+    if (with_slow_parts && !reply->lacks_energy)
         schedule->slow_due_ms = now_ms + SLOW_PERIOD_MS;
     schedule->had_figures = now_ms < schedule->figures_until_ms;
     reply->brief = !schedule->had_figures;
@@ -112,8 +116,7 @@ static bool send_sample(struct sample *reply, struct cards cards, struct schedul
     cards_collect_xids(&arena, cards);
     array_each (card, cards) {
         uint64_t before = card->contexts;
-        *array_add(&arena, &reply->devices) =
-            sample_card(&arena, card, with_slow_parts, reply->brief);
+        *array_add(&arena, &reply->devices) = sample_card(&arena, card, with_slow_parts, reply);
         changed |= card->contexts != before;
     }
     reply->outcome.status = RUNTIME_OK;
@@ -158,7 +161,9 @@ _Noreturn static void repeat(struct sample *reply, struct cards cards)
         int64_t started_ms = steady_clock_ms();
         if (send_sample(reply, cards, &schedule))
             confirmations = 2;
-        if (confirmations > 0)
+        if (reply->lacks_energy)
+            reply->lacks_energy = false;
+        else if (confirmations > 0)
             confirmations -= sleep_until(&schedule, steady_clock_ms() + CONFIRMATION_MS);
         else if (sleep_until(&schedule, started_ms + SAMPLE_PERIOD_MS / 2) &&
                  !any_contexts_changed(cards))
@@ -169,11 +174,12 @@ _Noreturn static void repeat(struct sample *reply, struct cards cards)
 int main(int argc, char **argv)
 {
     bool repeats = argc > 1 && text_equal(argv[1], "--repeat");
-    char *const *folders = argv + 1 + repeats;
+    bool energy_later = repeats && argc > 2 && text_equal(argv[2], "--energy-later");
+    char *const *folders = argv + 1 + repeats + energy_later;
     if (*folders && **folders == '-')
-        reply_usage("probe-nvml [--repeat] [DEVICE...]");
+        reply_usage("probe-nvml [--repeat [--energy-later]] [DEVICE...]");
 
-    struct sample reply = {0};
+    struct sample reply = {.lacks_energy = energy_later};
     reply_begin(&sample_schema, &reply, &reply.outcome);
     reply_postpone_unless_awake(folders);
     struct cards cards = open_cards(folders);
@@ -182,6 +188,6 @@ int main(int argc, char **argv)
         repeat(&reply, cards);
     }
     array_each (card, cards)
-        *array_add(&reply_arena, &reply.devices) = sample_card(&reply_arena, card, true, false);
+        *array_add(&reply_arena, &reply.devices) = sample_card(&reply_arena, card, true, &reply);
     reply_end(RUNTIME_OK);
 }

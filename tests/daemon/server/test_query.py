@@ -65,3 +65,16 @@ def test_a_job_that_cannot_be_identified_is_found_by_its_open(laptop, start):
     nvidia.list(card, 987654)
     laptop.path("/dev/nvidia-uvm").open().close()
     until(lambda: daemon.gpu(card)["busy"])
+
+
+def test_energy_comes_to_those_who_ask_for_it_though_the_first_sample_lacks_it(server, start):
+    nvidia = Nvidia(server, server.chips)
+    nvidia.set(server.cards[0], energy_joules=12.5)
+    daemon = start(server)
+    until(lambda: not nvidia.is_sampled())
+    with daemon.connect() as recorder:
+        recorder.call("record")
+        assert card_in(daemon.call("query", parts=["live"]), server.cards[0])["live"]["power_watts"]
+        until(lambda: recorder.receive()["params"].get("lacks_energy"))
+    result = daemon.call("query", parts=["live", "energy"])
+    assert card_in(result, server.cards[0])["live"]["energy_joules"] == 12.5
