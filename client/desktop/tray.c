@@ -85,6 +85,7 @@ static void on_no_host(GDBusConnection *bus, const char *name, void *data)
 static gboolean show(void *data)
 {
     struct glance *glance = data;
+    array_remove_if(row, glance->rows, row->kind == ROW_TO_TYPE);
     *array_add(&glance->arena, &glance->rows) = (struct row){ROW_SEPARATOR, .text = ""};
     *array_add(&glance->arena, &glance->rows) = (struct row){ROW_QUIT, .text = "Quit"};
     if (!tray.is_exported) {

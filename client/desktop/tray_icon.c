@@ -26,27 +26,26 @@ static const struct stroke chip[] = {
 };
 
 static const struct drawing {
+    const char *words;
     uint32_t colour;
-    struct stroke symbol[7];
+    struct stroke symbol[6];
 } drawings[] = {
-    /* The power symbol. */
-    [SIGN_OFF] = {0x6f7782, {DISC(SYMBOL, 32, 34, 18), DISC(CHIP, 32, 34, 12),
-                             {BOX, CHIP, 24, 12, 40, 30, 0}, {LINE, SYMBOL, 32, 14, 32, 31, 3.5}}},
-    /* A moon. */
-    [SIGN_ASLEEP] = {0x2a9d55, {DISC(SYMBOL, 32, 32, 19), DISC(CHIP, 42, 24, 15)}},
-    /* A question mark. */
-    [SIGN_UNKNOWN] = {0x8b6fb8, {DISC(SYMBOL, 32, 23, 13), DISC(CHIP, 32, 23, 6),
-                                 {BOX, CHIP, 16, 24, 32, 38, 0}, {LINE, SYMBOL, 32, 33, 32, 37, 3.5},
-                                 DISC(SYMBOL, 32, 49, 4.5)}},
-    /* A bolt. */
-    [SIGN_AWAKE] = {0xe07b00, {{LINE, SYMBOL, 37, 13, 22, 33, 4}, {LINE, SYMBOL, 22, 33, 42, 31, 4},
-                               {LINE, SYMBOL, 42, 31, 27, 51, 4}}},
-    /* A screen. */
-    [SIGN_DISPLAY] = {0x2f7de1, {{BOX, SYMBOL, 14, 18, 50, 38, 2}, {BOX, SYMBOL, 28, 40, 36, 48, 0},
-                                 {BOX, SYMBOL, 20, 48, 44, 52, 0}}},
-    /* A cross. */
-    [SIGN_FAILED] = {0xdc3545, {{LINE, SYMBOL, 19, 19, 45, 45, 4.5},
-                                {LINE, SYMBOL, 45, 19, 19, 45, 4.5}}},
+    [SIGN_OFF] = {"No second GPU is on", 0x6f7782, { /* the power symbol */
+        DISC(SYMBOL, 32, 34, 18), DISC(CHIP, 32, 34, 12), {BOX, CHIP, 24, 12, 40, 30, 0},
+        {LINE, SYMBOL, 32, 14, 32, 31, 3.5}}},
+    [SIGN_ASLEEP] = {"The GPU is asleep", 0x2a9d55, { /* a moon */
+        DISC(SYMBOL, 32, 32, 19), DISC(CHIP, 42, 24, 15)}},
+    [SIGN_UNKNOWN] = {"The GPU's state is unknown", 0x8b6fb8, { /* a question mark */
+        DISC(SYMBOL, 32, 23, 13), DISC(CHIP, 32, 23, 6), {BOX, CHIP, 16, 24, 32, 38, 0},
+        {LINE, SYMBOL, 32, 33, 32, 37, 3.5}, DISC(SYMBOL, 32, 49, 4.5)}},
+    [SIGN_AWAKE] = {"The GPU is awake", 0xe07b00, { /* a bolt */
+        {LINE, SYMBOL, 37, 13, 22, 33, 4}, {LINE, SYMBOL, 22, 33, 42, 31, 4},
+        {LINE, SYMBOL, 42, 31, 27, 51, 4}}},
+    [SIGN_DISPLAY] = {"The GPU drives a display", 0x2f7de1, { /* a screen */
+        {BOX, SYMBOL, 14, 18, 50, 38, 2}, {BOX, SYMBOL, 28, 40, 36, 48, 0},
+        {BOX, SYMBOL, 20, 48, 44, 52, 0}}},
+    [SIGN_FAILED] = {"A GPU has failed", 0xdc3545, { /* a cross */
+        {LINE, SYMBOL, 19, 19, 45, 45, 4.5}, {LINE, SYMBOL, 45, 19, 19, 45, 4.5}}},
 };
 /* clang-format on */
 
@@ -95,7 +94,7 @@ static void draw_pixel(const struct drawing *drawing, int size, int column, int 
 
 GVariant *tray_icon_draw(enum sign sign)
 {
-    static const int sizes[] = {16, 22, 24, 32, 48, 64};
+    static const int sizes[] = {16, 22, 32, 48};
     GVariantBuilder pixmaps = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(iiay)"));
     for (size_t i = 0; i < COUNT(sizes); i++) {
         int size = sizes[i];
@@ -109,4 +108,9 @@ GVariant *tray_icon_draw(enum sign sign)
                               g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, pixels, length, 1));
     }
     return g_variant_builder_end(&pixmaps);
+}
+
+const char *tray_icon_words(enum sign sign)
+{
+    return drawings[sign].words;
 }

@@ -7,3 +7,6 @@
 
 /* In several sizes, as a floating a(iiay): width, height and ARGB pixels. */
 GVariant *tray_icon_draw(enum sign sign);
+
+/* What it means, for a screen reader. */
+const char *tray_icon_words(enum sign sign);

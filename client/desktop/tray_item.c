@@ -15,6 +15,7 @@ static const char interface_xml[] = "<node><interface name='" INTERFACE "'>"
                                     "<property name='Status' type='s' access='read'/>"
                                     "<property name='IconName' type='s' access='read'/>"
                                     "<property name='IconPixmap' type='a(iiay)' access='read'/>"
+                                    "<property name='IconAccessibleDesc' type='s' access='read'/>"
                                     "<property name='ToolTip' type='(sa(iiay)ss)' access='read'/>"
                                     "<property name='ItemIsMenu' type='b' access='read'/>"
                                     "<property name='Menu' type='o' access='read'/>"
@@ -62,6 +63,8 @@ static void set_property(const char *name, GVariant *value, const char *signal)
 
 void tray_item_update(const struct glance *glance)
 {
+    g_variant_dict_insert(item.properties, "IconAccessibleDesc", "s",
+                          tray_icon_words(glance->sign));
     if (glance->sign != item.sign || !g_variant_dict_contains(item.properties, "IconPixmap"))
         set_property("IconPixmap", tray_icon_draw(glance->sign), "NewIcon");
     item.sign = glance->sign;

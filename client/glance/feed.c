@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #define QUERY_TIMEOUT_MS (2 * SECOND_MS) /* a driver that hangs must not hold the icon up */
+#define FIRST_REASONS_MS SECOND_MS       /* after a wake, by when its program has begun to work */
 #define FIRST_TRY_MS 100
 #define TROUBLE_PAUSE_MS 5000
 
@@ -49,8 +50,15 @@ static struct glance *look(struct feed *feed)
     struct arena arena = {0};
     struct query_result result;
     enum outcome outcome = ask(&arena, connection, 0, &result);
-    if (parts_for(&result.state))
-        outcome = ask(&arena, connection, parts_for(&result.state), &result);
+    unsigned parts = parts_for(&result.state);
+    if (parts == BIT(PART_SLEEP_FACTS))
+        feed->reasons_from_ms = NO_DEADLINE;
+    else if (feed->reasons_from_ms == NO_DEADLINE)
+        feed->reasons_from_ms = steady_clock_ms() + FIRST_REASONS_MS;
+    /* The reasons take time to measure, so a wake is shown before them. */
+    bool has_woken = parts == SLEEP_PARTS && steady_clock_ms() < feed->reasons_from_ms;
+    if (parts)
+        outcome = ask(&arena, connection, has_woken ? BIT(PART_SLEEP_FACTS) : parts, &result);
 
     struct glance *glance = NULL;
     if (outcome == ARRIVED)
@@ -59,7 +67,7 @@ static struct glance *look(struct feed *feed)
         glance = give_up(feed, connection_explain(connection, outcome));
     arena_free(&arena);
     if (glance && glance->renewal_ms)
-        feed->due_ms = steady_clock_ms() + glance->renewal_ms;
+        feed->due_ms = has_woken ? feed->reasons_from_ms : steady_clock_ms() + glance->renewal_ms;
     return glance;
 }
 

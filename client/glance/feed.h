@@ -12,6 +12,7 @@ struct feed {
     struct subscription subscription;
     struct notifier *notifier; /* or NULL */
     int64_t due_ms;            /* of the next glance, on the steady clock */
+    int64_t reasons_from_ms;   /* no reasons are asked for before this */
 };
 
 void feed_connect(struct feed *feed);

@@ -58,17 +58,14 @@ static const char *since_words(struct arena *arena, int64_t since_ms)
 }
 
 /* Whether it is one of the user's own programs, which could run on the integrated GPU instead. */
-static bool could_be_pinned(const struct sleep_evidence *evidence, const struct reason *reason)
+static bool could_be_pinned(const struct sleep_evidence *evidence, const struct gpu *gpu,
+                            const struct reason *reason)
 {
     const struct process *process = reason->code == REASON_PROCESS ? reason->process : NULL;
     const struct holder *holder =
         process ? holders_find(evidence->holders.processes, process->pid) : NULL;
-    if (!holder || !holder->name || holder->role || number_or(holder->uid, -1) != getuid())
-        return false;
-    array_each (gpu, evidence->state.gpus)
-        if (gpu->kind == KIND_INTEGRATED && gpu->usable)
-            return !evidence->state.replay;
-    return false;
+    return holder && holder->name && !holder->role && number_or(holder->uid, -1) == getuid() &&
+           is_dual_gpu_laptop(&evidence->state) && !gpu->active && !evidence->state.replay;
 }
 
 static void add_suspects(struct glance *glance, struct holder_list holders, const char *id)
@@ -89,9 +86,11 @@ static void add_reason(struct glance *glance, const struct sleep_evidence *evide
         add_suspects(glance, evidence->holders.processes, gpu->id);
     if (reason->advice && !text_equal(reason->advice, NO_CURE_NEEDED))
         add_rows(glance, ROW_DETAIL, 2, "%s", reason->advice);
+    bool offers_pin = could_be_pinned(evidence, gpu, reason);
+    bool command_pins = offers_pin && text_starts_with(reason->command, "whichgpu pin ");
     if (reason->command)
-        add_rows(glance, ROW_DETAIL, 2, "%s", reason->command);
-    if (could_be_pinned(evidence, reason)) {
+        add_rows(glance, command_pins ? ROW_TO_TYPE : ROW_DETAIL, 2, "%s", reason->command);
+    if (offers_pin) {
         add_rows(glance, ROW_PIN, 2, "Keep it on the integrated GPU");
         glance->rows.items[glance->rows.count - 1].program =
             arena_text(&glance->arena, reason->process->name);

@@ -17,7 +17,8 @@ enum row_kind {
     ROW_SEPARATOR,
     ROW_FACT,
     ROW_DETAIL,
-    ROW_PIN, /* this one and the rest are for clicking */
+    ROW_TO_TYPE, /* what the next row does, for where nothing can be clicked */
+    ROW_PIN,     /* this one and the rest are for clicking */
     ROW_START_DAEMON,
     ROW_QUIT,
 };
