@@ -19,6 +19,12 @@ static const struct field capability_fields[] = {
 };
 static const struct schema capability_schema = {STRUCT_SCHEMA(capability, capability_fields)};
 
+static const struct field user_time_fields[] = {
+    {FIELD(user_time, user)},    {COUNT_FIELD(user_time, uid)}, {TIME_FIELD(user_time, from)},
+    {TIME_FIELD(user_time, to)}, {FIELD(user_time, ms)},
+};
+const struct schema user_time_schema = {STRUCT_SCHEMA(user_time, user_time_fields)};
+
 #define PRESENCE (BIT(EVENT_ADDED) | BIT(EVENT_REMOVED))
 
 /* The rows `from` and `to`, for the given types of event. */
@@ -61,6 +67,8 @@ static const struct field event_fields[] = {
     {ARRAY_FIELD(event, held_by, held_time), .presence = OPTIONAL, .only = BIT(EVENT_SLEEP)},
     {ARRAY_FIELD(event, charges, charge), .presence = OPTIONAL,
      .only = BIT(EVENT_SLEEP) | BIT(EVENT_REMOVED)},
+    {COUNT_FIELD(event, ran_ms), .presence = OPTIONAL, .only = BIT(EVENT_IDLE)},
+    {ARRAY_FIELD(event, used_by, user_time), .presence = OPTIONAL, .only = BIT(EVENT_IDLE)},
     {FIELD(event, active)},
     {ENUM_FIELD(event, mode, mode), .presence = REQUIRED},
     {FIELD(event, replay), .presence = OPTIONAL},

@@ -32,6 +32,14 @@ struct capability {
 };
 struct capabilities ARRAY_OF(struct capability);
 
+/* One user's part of a GPU's time from `from` to `to`. Users who run jobs at once share it. */
+struct user_time {
+    const char *user; /* NULL if it is unknown or private, like `uid` */
+    struct number uid;
+    int64_t from, to, ms;
+};
+struct user_times ARRAY_OF(struct user_time);
+
 /* What was, or what is now. The type of the event says which member is used. */
 struct event_value {
     const char *gpu;                  /* switch, added, removed */
@@ -67,6 +75,8 @@ struct event {
     const char *vendor;
     struct held_times held_by; /* for sleep */
     struct charges charges;    /* for sleep and removed */
+    struct number ran_ms;      /* for idle: how long `process` was a job */
+    struct user_times used_by; /* for idle */
     const char *platform;      /* for capability */
     enum api api;              /* these two for runtime */
     const char *error;
@@ -76,6 +86,9 @@ struct events ARRAY_OF(struct event);
 
 /* The cause of the `resume` that every run but the first starts with. */
 #define CAUSE_NOT_RUNNING "the daemon was not running"
+
+/* The cause of a `switch` or a `mode` that only follows from a `health` event. */
+#define CAUSE_HEALTH "a GPU's health changed"
 
 /* The events with `from` < seq <= `to` are not kept. */
 struct gap {
@@ -90,4 +103,5 @@ struct history {
     bool more;
 };
 
-extern const struct schema event_type_schema, event_schema, gap_schema, history_schema;
+extern const struct schema user_time_schema, event_type_schema, event_schema, gap_schema,
+    history_schema;

@@ -10,7 +10,7 @@ const struct schema pending_mode_schema = {KEYWORD_SCHEMA(mode_names),
                                            .only = BIT(MODE_DISCRETE) | BIT(MODE_HYBRID)};
 
 static const char *const machine_names[] = {NULL, "laptop", "desktop", "server"};
-static const struct schema machine_schema = {KEYWORD_SCHEMA(machine_names)};
+const struct schema machine_schema = {KEYWORD_SCHEMA(machine_names)};
 
 static const char *const source_names[] = {NULL, "ac", "battery"};
 const struct schema power_source_schema = {KEYWORD_SCHEMA(source_names)};

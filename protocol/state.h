@@ -97,9 +97,9 @@ struct active {
     const struct lateness *late;
 };
 
-extern const struct schema stream_schema, mode_schema, pending_mode_schema, power_source_schema,
-    power_profile_schema, power_schema, runtime_status_schema, other_device_schema, runtime_schema,
-    lateness_schema, state_schema, active_schema;
+extern const struct schema stream_schema, machine_schema, mode_schema, pending_mode_schema,
+    power_source_schema, power_profile_schema, power_schema, runtime_status_schema,
+    other_device_schema, runtime_schema, lateness_schema, state_schema, active_schema;
 
 /* The statuses that a probe can end with. */
 extern const struct schema probe_status_schema;

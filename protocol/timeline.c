@@ -14,6 +14,12 @@ static const struct field keeper_fields[] = {
 };
 static const struct schema keeper_schema = {STRUCT_SCHEMA(blame, keeper_fields)};
 
+static const struct field user_fields[] = {
+    {FIELD_AS("user", blame, name, text_schema, SHAPE_VALUE)},
+    {FIELD_AS("ms", blame, amount, integer_schema, SHAPE_VALUE)},
+};
+static const struct schema user_schema = {STRUCT_SCHEMA(blame, user_fields)};
+
 static const struct field row_fields[] = {
     {FIELD(timeline_row, id), .presence = REQUIRED},
     {FIELD(timeline_row, name)},
@@ -23,6 +29,8 @@ static const struct field row_fields[] = {
     {FIELD(timeline_row, active_ms)},
     {FIELD(timeline_row, awake_ms)},
     {COUNT_FIELD(timeline_row, busy_ms)},
+    {FIELD(timeline_row, busy_slices)},
+    {FIELD_AS("used_by", timeline_row, used_by, user_schema, SHAPE_ARRAY), .presence = REQUIRED},
     {FIELD(timeline_row, on_battery_ms)},
     {FIELD(timeline_row, awake_on_battery_ms)},
     {FIELD(timeline_row, battery_watts_awake)},
@@ -39,6 +47,7 @@ static const struct field timeline_fields[] = {
     {TIME_FIELD(timeline, to)},
     {FIELD(timeline, replay)},
     {FIELD(timeline, gaps)},
+    {ENUM_FIELD(timeline, machine, machine)},
     {ARRAY_FIELD(timeline, gpus, timeline_row), .presence = REQUIRED},
 };
 const struct schema timeline_schema = {STRUCT_SCHEMA(timeline, timeline_fields),

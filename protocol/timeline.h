@@ -2,7 +2,7 @@
 #pragma once
 
 #include "protocol/charge.h"
-#include "protocol/gpu.h"
+#include "protocol/state.h"
 
 #define SLICE_LIMIT 4096
 
@@ -13,6 +13,11 @@ enum slice {
     SLICE_BRIEFLY_AWAKE = 'b', /* for less than half of it */
     SLICE_AWAKE = 'w',
     SLICE_ACTIVE = 'A',
+
+    /* In `busy_slices`. */
+    SLICE_IDLE = '-',
+    SLICE_BRIEFLY_BUSY = 'j',
+    SLICE_BUSY = 'J',
 };
 
 /* A cause's part of a total: a number of wakes, or of milliseconds. */
@@ -30,6 +35,8 @@ struct timeline_row {
     struct number busy_ms, battery_watts_awake, battery_watts_asleep;
     struct blames woken_by, kept_awake_by;
     enum gpu_kind kind;
+    const char *busy_slices;
+    struct blames used_by; /* by user; the name is NULL for those unknown or private */
 };
 
 struct timeline {
@@ -37,6 +44,7 @@ struct timeline {
     bool replay;
     int64_t gaps; /* how many runs of events the history lacks */
     struct timeline_rows ARRAY_OF(struct timeline_row) gpus;
+    enum machine machine;
 };
 
 extern const struct schema timeline_schema;

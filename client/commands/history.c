@@ -215,7 +215,7 @@ static int run(const struct arguments *arguments)
 static const struct flag flags[] = {
     {"--since", "WHEN", "event number (41), time ago (2h) or date (2026-12-25)"},
     {"--count", "N", "only the newest N events"},
-    {"--timeline", NULL, "draw when each GPU was active, awake and asleep"},
+    {"--timeline", NULL, "draw when each GPU was awake, or on a server busy"},
     {0},
 };
 

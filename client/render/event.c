@@ -36,10 +36,26 @@ static const struct wording {
     [EVENT_GAP] = {RED, false, "events after {from} may be missing; continuing after {to}"},
 };
 
+bool event_is_switch(const struct event *event)
+{
+    return event->type == EVENT_SWITCH &&
+           !(event->mode == MODE_HEADLESS && text_equal(event->cause, CAUSE_HEALTH));
+}
+
+static const char *type_words(const struct received *received)
+{
+    if (received->event->type == EVENT_SWITCH && !event_is_switch(received->event))
+        return "active";
+    return received->type ? received->type : "?";
+}
+
 static const struct wording *wording_for(const struct received *received)
 {
     static const struct wording initial = {BOLD, true, ", mode {mode}"};
     static const struct wording initial_inactive = {BOLD, true, " is {to|unknown}, mode {mode}"};
+    static const struct wording only_active = {DIM, true, " is now the active GPU"};
+    if (received->event->type == EVENT_SWITCH && !event_is_switch(received->event))
+        return &only_active;
     if (!text_equal(received->type, "initial"))
         return &wordings[received->event->type];
     return text_equal(received->event->gpu, received->event->active) ? &initial : &initial_inactive;
@@ -120,7 +136,7 @@ static void add_capabilities(struct buffer *text, struct received *received)
 static void add_details(struct buffer *text, struct received *received, struct gpus gpus)
 {
     const struct event *event = received->event;
-    if (event->type == EVENT_SWITCH) {
+    if (event_is_switch(event)) {
         add_gpu(text, event->from.gpu, NULL, gpus);
         buffer_add_text(text, " → ");
         add_gpu(text, event->to.gpu, event->to.gpu ? event->name : NULL, gpus);
@@ -149,7 +165,10 @@ static const char *describe(struct received *received, struct gpus gpus, bool wi
     buffer_add_text(
         &text, arena_adopt(&received->arena, format_expand(wording->template, received->json)));
     add_details(&text, received, gpus);
-    if (event->cause && with_cause)
+    if (event->cause && with_cause && event->ran_ms.known)
+        buffer_printf(&text, " (%s, after %s)", event->cause,
+                      human_duration((int64_t)event->ran_ms.value).text);
+    else if (event->cause && with_cause)
         buffer_printf(&text, " (%s)", event->cause);
     if (event->replay)
         buffer_add_text(&text, " [replay]");
@@ -165,7 +184,7 @@ void event_print_side_effect(struct received *received, struct gpus gpus,
                              const struct event *headline)
 {
     bool has_own_cause = !text_equal(received->event->cause, headline->cause);
-    print_line(DIM, "%*s%-10s  %s", TYPE_COLUMN + 2, "", received->type ? received->type : "?",
+    print_line(DIM, "%*s%-10s  %s", TYPE_COLUMN + 2, "", type_words(received),
                describe(received, gpus, has_own_cause));
 }
 
@@ -180,7 +199,7 @@ void event_print(struct received *received, struct gpus gpus, bool json, const c
     } else {
         print_text(DIM, "%s %4" PRId64 "  ", human_local_time(event->time ? event->time : -1).text,
                    event->seq);
-        print_text(wording_for(received)->style, "%-10s", received->type ? received->type : "?");
+        print_text(wording_for(received)->style, "%-10s", type_words(received));
         print_line(PLAIN, "  %s", event_describe(received, gpus));
     }
 }

@@ -15,3 +15,6 @@ void event_print_side_effect(struct received *received, struct gpus gpus,
 
 /* If the event is a gap, says so on standard error. */
 void event_warn_if_gap(struct received *received);
+
+/* Where there is no display, nothing switches when a failed card stops being the active one. */
+bool event_is_switch(const struct event *event);

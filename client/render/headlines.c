@@ -32,7 +32,8 @@ static void print(struct headlines *headlines, cJSON *json, struct gpus gpus)
     }
     event_print(&received, gpus, false, NULL);
     received_free(&headlines->headline);
-    if (text_equal(received.type, KEYWORD(event_type, EVENT_SWITCH)))
+    if (text_equal(received.type, KEYWORD(event_type, EVENT_SWITCH)) &&
+        event_is_switch(received.event))
         headlines->headline = received;
     else
         received_free(&received);
@@ -47,7 +48,7 @@ void headlines_add(struct headlines *headlines, const struct received *received,
         headlines->held = cJSON_CreateArray();
     headlines->held_time = event->time;
     headlines->due_ms = steady_clock_ms() + GATHER_MS;
-    if (event->type == EVENT_SWITCH && headlines->held->child)
+    if (event_is_switch(event) && headlines->held->child)
         cJSON_InsertItemInArray(headlines->held, 0, json_copy(received->json));
     else
         json_append(headlines->held, json_copy(received->json));

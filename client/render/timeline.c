@@ -4,25 +4,32 @@
 #include "client/render/overview.h"
 #include "client/terminal/output.h"
 #include "client/terminal/units.h"
+#include "protocol/times.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define INDENT 2
 #define KEEPERS_SHOWN 3
+#define LEAST_HOURS 0.01
 #define LEAST_WATT_HOURS 0.01
 
 static const struct {
     enum slice slice;
     enum style style;
     const char *glyph, *meaning;
+    enum tristate on_server;
 } legend[] = {
-    {SLICE_ACTIVE, GREEN, "█", "active"},
-    {SLICE_AWAKE, YELLOW, "▄", "awake"},
-    {SLICE_BRIEFLY_AWAKE, YELLOW, "▁", "briefly awake"},
-    {SLICE_ASLEEP, DIM, "·", "asleep"},
-    {SLICE_UNOBSERVED, PLAIN, " ", "blank: unobserved"},
+    {SLICE_ACTIVE, GREEN, "█", "active", NO},
+    {SLICE_AWAKE, YELLOW, "▄", "awake", NO},
+    {SLICE_BRIEFLY_AWAKE, YELLOW, "▁", "briefly awake", NO},
+    {SLICE_ASLEEP, DIM, "·", "asleep", NO},
+    {SLICE_BUSY, GREEN, "█", "busy", YES},
+    {SLICE_BRIEFLY_BUSY, GREEN, "▁", "briefly busy", YES},
+    {SLICE_IDLE, DIM, "·", "idle", YES},
+    {SLICE_UNOBSERVED, PLAIN, " ", "blank: unobserved", UNKNOWN},
 };
 
 size_t timeline_width(void)
@@ -173,23 +180,87 @@ static void print_row(const struct timeline_row *row)
     putchar('\n');
 }
 
+static void print_users(const char *words, struct blames users)
+{
+    struct buffer text = {0};
+    array_each (user, users) {
+        double hours = (double)user->amount / (double)HOUR_MS;
+        buffer_printf(&text, "%s %s %s%.*f", user == users.items ? words : ",",
+                      user->name ? user->name : "others", hours < LEAST_HOURS ? "<" : "",
+                      hours < 1 ? 2 : 1, hours < LEAST_HOURS ? LEAST_HOURS : hours);
+    }
+    if (users.count)
+        print_sentence(&text);
+}
+
+static void print_server_row(const struct timeline_row *row)
+{
+    struct buffer text = {0};
+    print_title(row->name, row->id);
+    if (row->busy_slices)
+        print_slices(row->busy_slices);
+    if (row->busy_ms.known && row->observed_ms) {
+        add_share(&text, "Busy", (int64_t)row->busy_ms.value, row->observed_ms);
+        buffer_printf(&text, " of %s", human_duration(row->observed_ms).text);
+    } else {
+        buffer_add_text(&text, "Its jobs could not be seen");
+    }
+    print_sentence(&text);
+    print_users("GPU-hours:", row->used_by);
+    putchar('\n');
+}
+
+static int by_largest(const void *a, const void *b)
+{
+    int64_t more = ((const struct blame *)b)->amount - ((const struct blame *)a)->amount;
+    return (more > 0) - (more < 0);
+}
+
+static void print_total(struct timeline_rows rows)
+{
+    struct arena arena = {0};
+    struct blames total = {0};
+    size_t used_count = 0;
+    array_each (row, rows) {
+        used_count += row->used_by.count > 0;
+        array_each (user, row->used_by) {
+            const char *name = user->name ? user->name : "others";
+            struct blame *sum = array_find(total, name, name);
+            sum = sum ? sum : array_add(&arena, &total);
+            sum->name = name;
+            sum->amount += user->amount;
+        }
+    }
+    if (used_count > 1 && total.count) {
+        qsort(total.items, total.count, sizeof *total.items, by_largest);
+        print_users("GPU-hours on all cards:", total);
+        putchar('\n');
+    }
+    arena_free(&arena);
+}
+
 void timeline_print(const struct timeline *timeline)
 {
     if (!timeline->gpus.count) {
         puts("No GPU in that time.");
         return;
     }
+    bool is_server = timeline->machine == MACHINE_SERVER;
     array_each (row, timeline->gpus)
         if (kind_is_discrete(row->kind))
-            print_row(row);
+            (is_server ? print_server_row : print_row)(row);
     array_each (row, timeline->gpus)
-        if (!kind_is_discrete(row->kind))
+        if (!kind_is_discrete(row->kind) && !is_server)
             print_row(row);
+    if (is_server)
+        print_total(timeline->gpus);
     struct label from = human_local_time(timeline->from);
     print_line(DIM, "%*s%s%*s", INDENT - 1, "", from.text,
                (int)(timeline_width() + 2 - strlen(from.text)),
                human_local_time(timeline->to).text);
     for (size_t i = 0; i < COUNT(legend); i++) {
+        if (legend[i].on_server == tristate_of(!is_server))
+            continue;
         print_text(legend[i].style, "  %s", legend[i].glyph);
         print_text(DIM, " %s", legend[i].meaning);
     }

@@ -53,7 +53,7 @@ static struct events follow_failures(struct core *core)
     core->unsaved = true;
     struct events events = changes_of_state(&core->arena, before, core->state);
     array_each (event, events)
-        event->cause = "a GPU's health changed";
+        event->cause = CAUSE_HEALTH;
     return events;
 }
 
@@ -81,7 +81,9 @@ void account_follow(struct core *core, const struct state *before, struct events
 
     health_announce(&core->arena, events, before, core->state);
     array_extend(&core->arena, events, consequences);
+    busy_follow(core);
     jobs_announce(core, events);
+    busy_end(core, *events);
     remember_busy(core);
     faults_remember(core);
 
@@ -144,6 +146,13 @@ enum tristate core_announced_busy(const struct core *core, const char *gpu_id)
 {
     const struct gpu_account *own = array_find(core->account.gpus, gpu, gpu_id);
     return own && !own->recalled ? own->announced : UNKNOWN;
+}
+
+struct user_times core_used_by(const struct core *core, struct arena *arena, const char *gpu_id,
+                               int64_t now_ms)
+{
+    const struct busy_time *busy = array_find(core->cache.busy_times, gpu, gpu_id);
+    return busy ? busy_users_until(arena, busy, now_ms) : (struct user_times){0};
 }
 
 const struct live *core_figures(const struct core *core, const char *gpu_id)

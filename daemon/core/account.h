@@ -124,6 +124,19 @@ void jobs_announce(struct core *core, struct events *events);
 /* Whether this process was measured to do more than draw a desktop. */
 bool jobs_is_working(const struct core *core, const struct holder *holder);
 
+/* busy.c: each time busy, and whose jobs ran in it. */
+
+void busy_follow(struct core *core);
+
+/* Tells each `idle` event what ended, and forgets the times busy that are over. */
+void busy_end(struct core *core, struct events events);
+
+/* Leaves out a time that was not observed. */
+void busy_skip(struct core *core, const struct resume *resume);
+
+struct user_times busy_users_until(struct arena *arena, const struct busy_time *busy,
+                                   int64_t until_ms);
+
 /* faults.c: how long a fault lasts. */
 
 struct faults faults_after_sample(struct arena *arena, struct faults faults,

@@ -4,6 +4,7 @@ libcore_a_SOURCES = \
 	daemon/core/answer.c \
 	daemon/core/awake.c daemon/core/awake.h \
 	daemon/core/blame.c \
+	daemon/core/busy.c \
 	daemon/core/cache.c daemon/core/cache.h \
 	daemon/core/causes.c daemon/core/causes.h \
 	daemon/core/changes.c \

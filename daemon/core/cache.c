@@ -66,6 +66,23 @@ static const struct field kept_faults_fields[] = {
 };
 const struct schema kept_faults_schema = {STRUCT_SCHEMA(kept_faults, kept_faults_fields)};
 
+static const struct field running_job_fields[] = {
+    {MERGED_FIELD(running_job, process, process)},
+    {TIME_FIELD(running_job, since)},
+};
+static const struct schema running_job_schema = {STRUCT_SCHEMA(running_job, running_job_fields)};
+
+static const struct field busy_time_fields[] = {
+    {FIELD(busy_time, gpu), .presence = REQUIRED},
+    {ARRAY_FIELD(busy_time, jobs, running_job), .presence = REQUIRED},
+    {TIME_FIELD(busy_time, jobs_ended_at), .presence = OPTIONAL},
+    {FIELD(busy_time, interrupted), .presence = OPTIONAL},
+    {ARRAY_FIELD(busy_time, current, user_time), .presence = REQUIRED},
+    {ARRAY_FIELD(busy_time, earlier, user_time), .presence = REQUIRED},
+    {TIME_FIELD(busy_time, counted_to)},
+};
+const struct schema busy_time_schema = {STRUCT_SCHEMA(busy_time, busy_time_fields)};
+
 static const struct field cache_fields[] = {
     {FIELD(cache, active)},
     {POINTER_FIELD(cache, scan, scan)},
@@ -74,6 +91,7 @@ static const struct field cache_fields[] = {
     {ARRAY_FIELD(cache, runtimes, known_runtime), .presence = REQUIRED},
     {ARRAY_FIELD(cache, awake, awake_time), .presence = OPTIONAL},
     {FIELD(cache, busy), .presence = OPTIONAL},
+    {ARRAY_FIELD(cache, busy_times, busy_time), .presence = OPTIONAL},
     {FIELD_AS("cordons", cache, cordons, gpu_cordon_schema, SHAPE_ARRAY), .presence = OPTIONAL},
     {FIELD(cache, boot_id)},
     {ARRAY_FIELD(cache, faults, kept_faults), .presence = OPTIONAL},

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/core/awake.h"
+#include "protocol/event.h"
 #include "protocol/fact.h"
 
 /* One device in a probe's answer. */
@@ -78,6 +79,23 @@ struct kept_faults {
 };
 struct kept_faults_list ARRAY_OF(struct kept_faults);
 
+struct running_job {
+    struct process process;
+    int64_t since; /* unknown if its start was not seen */
+};
+
+/* A time busy that has not ended with its `idle` event. */
+struct busy_time {
+    const char *gpu;
+    struct running_jobs ARRAY_OF(struct running_job) jobs; /* the present ones, or else the last */
+    int64_t jobs_ended_at;
+    bool interrupted; /* they have not been seen since a time that was not observed */
+
+    struct user_times current, earlier; /* those who share it now; and all before, oldest first */
+    int64_t counted_to;
+};
+struct busy_times ARRAY_OF(struct busy_time);
+
 struct cache {
     const char *active;
     const struct scan *scan; /* NULL until there has been one */
@@ -86,6 +104,7 @@ struct cache {
     struct known_runtimes runtimes;
     struct awake_times awake;
     struct texts busy; /* ids of the GPUs that are owed an `idle` event when their jobs end */
+    struct busy_times busy_times;
     struct cordons cordons;
 
     const char *boot_id; /* of the boot that the next two belong to */
@@ -93,7 +112,7 @@ struct cache {
     struct number log_seq; /* the last line of the kernel's log that was taken in */
 };
 
-extern const struct schema known_runtime_schema, kept_faults_schema, cache_schema;
+extern const struct schema known_runtime_schema, kept_faults_schema, busy_time_schema, cache_schema;
 
 /* A GPU of the scan, or one that only a vendor API can see, with what was learned about it. */
 struct known_gpu {

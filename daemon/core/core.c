@@ -80,6 +80,7 @@ static struct events apply_resume(struct core *core, const struct resume *resume
                                                        .certain = YES,
                                                        .clock_step_ms = resume->clock_step_ms};
     awake_skip(core, resume);
+    busy_skip(core, resume);
     array_each (cached, core->cache.gpus)
         if (cached->state_since)
             cached->state_since += (int64_t)number_or(resume->clock_step_ms, 0);

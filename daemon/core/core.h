@@ -45,6 +45,10 @@ int64_t core_due_ms(const struct core *core);
 /* Whether the GPU is busy according to the events, which lag behind State by a second. */
 enum tristate core_announced_busy(const struct core *core, const char *gpu_id);
 
+/* Who has used the GPU since it became busy, as its `idle` event would say. */
+struct user_times core_used_by(const struct core *core, struct arena *arena, const char *gpu_id,
+                               int64_t now_ms);
+
 /* The facts that would teach a new core what this one knows. */
 struct facts core_repeat(const struct core *core, struct arena *arena);
 

@@ -48,6 +48,20 @@ const struct span *past_span(struct arena *arena, struct charges charges, struct
     return span;
 }
 
+const struct span *past_busy_span(struct arena *arena, struct user_times times)
+{
+    struct span *span = arena_alloc(arena, sizeof *span + times.count * sizeof *span->parts);
+    span->has_times = true;
+    array_each (time, times) {
+        const char *name = time->user        ? time->user
+                           : time->uid.known ? arena_printf(arena, "%.0f", time->uid.value)
+                                             : UNNAMED_USER;
+        if (time->from && time->to > time->from)
+            add_part(arena, span, (struct span_part){name, time->ms, time->from, time->to});
+    }
+    return span;
+}
+
 static void push(struct past *past, struct step step)
 {
     step.older = past->newest;
@@ -109,7 +123,11 @@ static void add_busy(struct past *past, const struct event *event, int index)
     bool busy = event->type == EVENT_BUSY;
     past->gpus.items[index].busy = tristate_of(busy);
     past->gpus.items[index].was_busy = true;
-    push(past, (struct step){.time = event->time, STEP_BUSY, index, {.busy = tristate_of(!busy)}});
+    push(past, (struct step){.time = event->time,
+                             STEP_BUSY,
+                             index,
+                             {.busy = tristate_of(!busy)},
+                             .ended = busy ? NULL : past_busy_span(past->arena, event->used_by)});
 }
 
 static void add_resume(struct past *past, const struct event *event)

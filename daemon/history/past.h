@@ -18,7 +18,7 @@ enum step_kind {
     STEP_CLOCK,      /* it was set forward by `before.time`; all older times are by the old clock */
 };
 
-/* Who kept a GPU awake. Releases before 0.2.0 stored only how long each held it. */
+/* Who kept a GPU awake or busy. Releases before 0.2.0 stored only how long each held it. */
 struct span {
     bool has_times;
     size_t count;
@@ -40,7 +40,7 @@ struct step {
         int64_t time;
     } before;
     const char *program;      /* that made it wake, or that let it sleep */
-    const struct span *ended; /* the time awake that this ended; or NULL */
+    const struct span *ended; /* the time awake or busy that this ended; or NULL */
 };
 
 struct past_gpu {
@@ -83,3 +83,7 @@ void past_end(struct past *past, const struct state *state, int64_t quiet_since,
 /* From the charges, if they are known. */
 const struct span *past_span(struct arena *arena, struct charges charges,
                              struct held_times held_by);
+
+/* For a time busy. Its names are users'. */
+#define UNNAMED_USER ":" /* no user's name has a colon */
+const struct span *past_busy_span(struct arena *arena, struct user_times times);

@@ -19,9 +19,9 @@ struct track {
     enum gpu_state state; /* unknown while the GPU is not there */
     enum tristate busy;
     struct slice_totals {
-        int64_t observed_ms, active_ms, awake_ms;
+        int64_t observed_ms, active_ms, awake_ms, busy_ms;
     } * slices;
-    struct tally wakers, keepers;
+    struct tally wakers, keepers, users;
 
     /* The time awake that is being undone. */
     const struct span *span;
@@ -30,6 +30,10 @@ struct track {
     struct intervals ARRAY_OF(struct interval) on_battery; /* its parts, the latest first */
     int64_t end_ms;
     int64_t offset_ms; /* from the span's times to the clock as it is now */
+
+    /* The same for the time busy. */
+    const struct span *busy_span;
+    int64_t busy_ms, busy_offset_ms;
 };
 
 struct builder {
@@ -53,7 +57,8 @@ static void count_time(struct builder *builder, int64_t slice, int64_t ms)
         track->slices[slice].observed_ms += ms;
         track->slices[slice].active_ms += track - builder->tracks.items == builder->active ? ms : 0;
         track->slices[slice].awake_ms += awake_ms;
-        track->row.busy_ms.value += track->busy == YES ? (double)awake_ms : 0;
+        track->busy_ms += track->busy == YES ? awake_ms : 0;
+        track->slices[slice].busy_ms += track->busy == YES ? awake_ms : 0;
         track->row.on_battery_ms += builder->source == SOURCE_BATTERY ? ms : 0;
         track->row.awake_on_battery_ms += builder->source == SOURCE_BATTERY ? awake_ms : 0;
     }
@@ -206,12 +211,61 @@ static void undo_state(struct builder *builder, const struct step *step, bool in
         tally_add(builder->arena, &track->wakers, (struct blame){step->program, .amount = 1});
 }
 
+static double busy_part_in_period(const struct builder *builder, const struct track *track,
+                                  const struct span_part *part)
+{
+    int64_t from = clamp(part->from + track->busy_offset_ms, builder->from, builder->to);
+    int64_t to = clamp(part->to + track->busy_offset_ms, builder->from, builder->to);
+    return (double)part->ms * (double)(to - from) / (double)(part->to - part->from);
+}
+
+/* Gives each millisecond of one time busy to one user. */
+static void count_users(struct builder *builder, struct track *track)
+{
+    const struct span *span = track->busy_span;
+    double sum = 0, so_far = 0;
+    for (size_t i = 0; span && i < span->count; i++)
+        sum += busy_part_in_period(builder, track, &span->parts[i]);
+
+    /* Events lag behind the jobs. Much more than that is a time whose users were not kept. */
+    int64_t total_ms = (double)track->busy_ms > sum + MINUTE_MS ? (int64_t)sum : track->busy_ms;
+    int64_t counted_ms = 0;
+    for (size_t i = 0; sum > 0 && i < span->count; i++) {
+        so_far += busy_part_in_period(builder, track, &span->parts[i]);
+        int64_t until_ms = (int64_t)((double)total_ms * (so_far / sum) + 0.5);
+        tally_add(builder->arena, &track->users,
+                  (struct blame){span->parts[i].name, .amount = until_ms - counted_ms});
+        counted_ms = until_ms;
+    }
+    tally_add(builder->arena, &track->users,
+              (struct blame){UNNAMED_USER, .amount = track->busy_ms - counted_ms});
+    track->busy_span = NULL;
+    track->busy_ms = 0;
+}
+
+static void undo_busy(struct builder *builder, const struct step *step)
+{
+    struct track *track = &builder->tracks.items[step->gpu];
+    const struct span *span = track->busy_span;
+    /* A job that the daemon found at its start has no event, but its user's time tells of it. */
+    bool began_earlier =
+        step->before.busy == UNKNOWN && span && span->count &&
+        span->parts->from + track->busy_offset_ms < step->time + builder->offset_ms;
+    track->busy = began_earlier ? YES : step->before.busy;
+    if (step->ended || track->busy != YES)
+        count_users(builder, track);
+    if (step->ended) {
+        track->busy_span = step->ended;
+        track->busy_offset_ms = builder->offset_ms;
+    }
+}
+
 static void undo(struct builder *builder, const struct step *step, bool in_period)
 {
     if (step->kind == STEP_WAKE || step->kind == STEP_STATE) {
         undo_state(builder, step, in_period);
     } else if (step->kind == STEP_BUSY) {
-        builder->tracks.items[step->gpu].busy = step->before.busy;
+        undo_busy(builder, step);
     } else if (step->kind == STEP_ACTIVE) {
         builder->active = step->gpu;
     } else if (step->kind == STEP_SOURCE) {
@@ -262,6 +316,29 @@ static enum slice slice_for(struct slice_totals totals)
     return totals.awake_ms ? SLICE_BRIEFLY_AWAKE : SLICE_ASLEEP;
 }
 
+static enum slice busy_slice_for(struct slice_totals totals)
+{
+    if (!totals.observed_ms)
+        return SLICE_UNOBSERVED;
+    if (2 * totals.busy_ms >= totals.observed_ms)
+        return SLICE_BUSY;
+    return totals.busy_ms ? SLICE_BRIEFLY_BUSY : SLICE_IDLE;
+}
+
+static void finish_use(struct builder *builder, struct track *track, struct timeline_row *row)
+{
+    char *letters = arena_alloc(builder->arena, (size_t)builder->slice_count + 1);
+    for (int64_t i = 0; i < builder->slice_count; i++) {
+        letters[i] = (char)busy_slice_for(track->slices[i]);
+        row->busy_ms.value += (double)track->slices[i].busy_ms;
+    }
+    row->busy_slices = row->busy_ms.known ? letters : NULL;
+    count_users(builder, track);
+    row->used_by = tally_rank(&track->users);
+    array_each (user, row->used_by)
+        user->name = text_equal(user->name, UNNAMED_USER) ? NULL : user->name;
+}
+
 static struct timeline_row finish_row(struct builder *builder, struct track *track)
 {
     struct timeline_row row = track->row;
@@ -273,6 +350,7 @@ static struct timeline_row finish_row(struct builder *builder, struct track *tra
         row.awake_ms += track->slices[i].awake_ms;
     }
     row.slices = letters;
+    finish_use(builder, track, &row);
     count_keepers(builder, track, NULL);
     row.kept_awake_by = tally_rank(&track->keepers);
     row.woken_by = tally_rank(&track->wakers);
@@ -288,6 +366,7 @@ static void add_track(struct builder *builder, const struct timeline_input *inpu
     const struct gpu *present = state_gpu(input->state, gpu->id);
     const struct gpu *now = present ? present : &absent;
     const struct awake_period *awake = array_find(input->awake, gpu, gpu->id);
+    size_t index = present ? (size_t)(present - input->state->gpus.items) : SIZE_MAX;
     *array_add(builder->arena, &builder->tracks) = (struct track){
         .row = {gpu->id, gpu->name, .busy_ms.known = gpu->was_busy || now->busy != UNKNOWN,
                 .kind = present ? present->kind : gpu->kind},
@@ -296,7 +375,10 @@ static void add_track(struct builder *builder, const struct timeline_input *inpu
         .busy = gpu->busy == NO ? NO : now->busy,
         .slices = arena_alloc(builder->arena, input->slice_count * sizeof(struct slice_totals)),
         .span = awake ? past_span(builder->arena, awake->charges, awake->held_by) : NULL,
-        .end_ms = input->to};
+        .end_ms = input->to,
+        .busy_span = index < input->used_by.count
+                         ? past_busy_span(builder->arena, input->used_by.items[index])
+                         : NULL};
 }
 
 /* Returns the time of the first event, or 0. */
@@ -331,7 +413,7 @@ struct timeline timeline_build(struct arena *arena, const struct timeline_input 
     *clock_ms = builder.clock_ms;
 
     struct timeline timeline = {builder.from, builder.to, input->state->replay,
-                                .gaps = builder.gaps};
+                                .gaps = builder.gaps, .machine = input->state->machine};
     array_each (track, builder.tracks)
         if (track->shown)
             *array_add(arena, &timeline.gpus) = finish_row(&builder, track);

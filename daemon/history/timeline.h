@@ -9,10 +9,11 @@ struct timeline_input {
     int64_t to;
     size_t slice_count;
 
-    const struct state *state;  /* at the end of the period */
-    struct awake_periods awake; /* those that have not ended by then */
-    int64_t history_start;      /* nothing is known about the time before this */
-    int64_t quiet_since;        /* there has been no event after this time */
+    const struct state *state;                            /* at the end of the period */
+    struct awake_periods awake;                           /* those that have not ended by then */
+    struct gpu_users ARRAY_OF(struct user_times) used_by; /* the same, by the State's GPUs */
+    int64_t history_start; /* nothing is known about the time before this */
+    int64_t quiet_since;   /* there has been no event after this time */
 
     /* Gives the events after `since` and up to the State's, oldest first, then NULL. */
     int64_t since;

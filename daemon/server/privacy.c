@@ -35,6 +35,20 @@ static bool hide_programs(struct arena *arena, struct charges *charges, uid_t ui
     return changed;
 }
 
+bool privacy_redact_users(struct arena *arena, struct user_times *times, uid_t uid)
+{
+    struct user_times shown = {.known = times->known};
+    bool changed = false;
+    array_each (time, *times) {
+        bool is_private = time->uid.known && !may_see(time->uid, uid);
+        *array_add(arena, &shown) =
+            is_private ? (struct user_time){.from = time->from, time->to, time->ms} : *time;
+        changed |= is_private;
+    }
+    *times = shown;
+    return changed;
+}
+
 static const struct process *if_visible(const struct process *process, uid_t uid)
 {
     return process && may_see(process->uid, uid) ? process : NULL;
@@ -45,6 +59,7 @@ bool privacy_redact_event(struct arena *arena, struct event *event, uid_t uid)
     size_t held_count = event->held_by.count;
     event->held_by = visible_times(arena, event->held_by, uid);
     bool changed = hide_programs(arena, &event->charges, uid);
+    changed |= privacy_redact_users(arena, &event->used_by, uid);
     if (!event->process || may_see(event->process->uid, uid))
         return changed || event->held_by.count < held_count;
     event->process = NULL;

@@ -14,6 +14,9 @@ bool privacy_redact_event(struct arena *arena, struct event *event, uid_t uid);
 /* Of a reason that names another user's process, only the code stays. */
 void privacy_redact_reason(struct first_reason *reason, uid_t uid);
 
+/* The same. Other users' times stay, without a name, so that they still add up. */
+bool privacy_redact_users(struct arena *arena, struct user_times *times, uid_t uid);
+
 /* A copy without other users' processes, which then says that some are hidden. */
 struct holders *privacy_redact_holders(struct arena *arena, const struct holders *holders,
                                        uid_t uid);

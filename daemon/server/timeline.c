@@ -25,6 +25,9 @@ static void *take_present(void *context, struct arena *arena)
     array_each (gpu, present->input.state->gpus)
         if (core_announced_busy(pipeline->core, gpu->id) != UNKNOWN)
             gpu->busy = core_announced_busy(pipeline->core, gpu->id);
+    array_each (gpu, present->input.state->gpus)
+        *array_add(arena, &present->input.used_by) =
+            core_used_by(pipeline->core, arena, gpu->id, present->input.to);
     struct holders who = {.awake = core_who(pipeline->core, arena, present->input.to)->awake};
     present->holders = COPY(arena, holders, &who);
     present->drains = drain_log_unwritten(&pipeline->drain_log, arena);
@@ -80,6 +83,10 @@ static const void *read_timeline(struct reading *reading, struct cursor *cursor)
     input.from = query->from;
     input.slice_count = query->slices;
     input.awake = privacy_redact_holders(&reading->arena, present->holders, query->uid)->awake;
+    input.used_by = (struct gpu_users){0};
+    array_extend(&reading->arena, &input.used_by, present->input.used_by);
+    array_each (times, input.used_by)
+        privacy_redact_users(&reading->arena, times, query->uid);
     input.read = read_event;
     input.source = &source;
 

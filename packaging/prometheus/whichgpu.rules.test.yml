@@ -220,3 +220,26 @@ tests:
             exp_annotations:
               summary: whichgpu cannot read the GPUs of a
               description: A driver may hang. Run `whichgpu doctor` there.
+
+  - name: a new kernel lacks the module; elsewhere one card has it, or works without, or is off
+    interval: 4m
+    input_series:
+      - {series: 'whichgpu_gpu_info{instance="a",gpu="0",kind="bmc",driver="ast"}', values: 1x400}
+      - {series: 'whichgpu_gpu_usable{instance="a",gpu="1"}', values: 0x400}
+      - {series: 'whichgpu_gpu_info{instance="a",gpu="1",kind="discrete"}', values: 1x400}
+      - {series: 'whichgpu_gpu_info{instance="a",gpu="2",kind="discrete"}', values: 1x400}
+      - {series: 'whichgpu_gpu_info{instance="b",gpu="1",kind="discrete"}', values: 1x400}
+      - series: 'whichgpu_gpu_info{instance="b",gpu="2",kind="discrete",driver="nvidia"}'
+        values: 1x400
+      - {series: 'whichgpu_gpu_info{instance="c",gpu="1",kind="discrete"}', values: 1x400}
+      - {series: 'whichgpu_gpu_usable{instance="c",gpu="1"}', values: 1x400}
+      - {series: 'whichgpu_gpu_info{instance="d",gpu="1",kind="discrete"}', values: 1x400}
+      - {series: 'whichgpu_gpu_state{instance="d",gpu="1",state="off"}', values: 1x400}
+    alert_rule_test:
+      - eval_time: 26h
+        alertname: GpuDriverMissing
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a}
+            exp_annotations:
+              summary: No card on a has a driver
+              description: Run `whichgpu doctor` there.

@@ -47,6 +47,25 @@ groups:
           summary: CUDA has lost GPU {{ $labels.gpu }} on {{ $labels.instance }}
           description: Run `whichgpu doctor` there.
 
+      # It needs no memory of better days, so it fires for as long as this lasts.
+      - alert: GpuDriverMissing
+        expr: |
+          count by (job, instance) (
+            whichgpu_gpu_info{kind="discrete"}
+            unless on (job, instance, gpu) whichgpu_gpu_state{state="off"} == 1
+            unless on (job, instance, gpu) whichgpu_gpu_cordoned == 1
+          )
+          unless on (job, instance) whichgpu_gpu_info{kind="discrete", driver!=""}
+          unless on (job, instance) (
+            whichgpu_gpu_info{kind="discrete"} and on (job, instance, gpu) whichgpu_gpu_usable == 1
+          )
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: No card on {{ $labels.instance }} has a driver
+          description: Run `whichgpu doctor` there.
+
       # node_exporter serves the last file for ever, which would silence the alerts above.
       - alert: GpuMetricsStale
         expr: time() - node_textfile_mtime_seconds{file=~"(.*/)?whichgpu\\.prom"} > 600

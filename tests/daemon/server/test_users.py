@@ -222,6 +222,24 @@ def test_anothers_job_shows_as_in_ps_and_not_under_hidepid(server, start, whichg
     assert output.count("A job that cannot be seen") == 1 and "train" not in output
 
 
+def test_gpu_hours_name_a_user_to_that_user_alone(server, start):
+    def history_for(uid):
+        with connect(uid, daemon.socket) as connection:
+            return str([[each["user"] for each in connection.call("timeline")["gpus"][1]["used_by"]],
+                        [(event.get("process"), [each["uid"] for each in event.get("used_by", [])])
+                         for event in connection.call("history")["events"]]])
+
+    nvidia = Nvidia(server, server.chips)
+    job = nvidia.start_job(server.cards[0], uid=FIRST)
+    daemon = start(server, "--system")
+    watcher = daemon.subscribe(types=["idle"])
+    until(lambda: str(FIRST) in history_for(FIRST))
+    assert str(FIRST) not in history_for(SECOND)
+    nvidia.end_job(server.cards[0], job)
+    watcher.event()
+    assert str(FIRST) in history_for(FIRST) and str(FIRST) not in history_for(SECOND)
+
+
 def test_events_name_a_process_to_its_user_alone(shared, laptop):
     with connect(FIRST, shared.socket) as first, connect(SECOND, shared.socket) as second:
         for connection in first, second:
