@@ -7,6 +7,10 @@
 /* Where the daemon for all users listens. */
 extern const char os_system_socket[];
 
+/* Where claims may be kept, best first, and NULL. Root owns each, and every user may write there.
+ */
+extern const char *const os_claim_folders[];
+
 /* The folder that the system keeps private for this user, or NULL. The caller frees it. */
 char *os_runtime_dir(void);
 

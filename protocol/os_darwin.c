@@ -9,6 +9,9 @@
 
 const char os_system_socket[] = "/var/run/whichgpu.socket";
 
+/* macOS removes from /tmp what has not been used for three days. */
+const char *const os_claim_folders[] = {"/Users/Shared", "/var/tmp", NULL};
+
 /* From the uid, not from TMPDIR, which cron does not set. */
 char *os_runtime_dir(void)
 {

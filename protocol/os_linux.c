@@ -23,6 +23,8 @@
 
 const char os_system_socket[] = "/run/whichgpu/socket";
 
+const char *const os_claim_folders[] = {"/run/whichgpu-claims", "/run/lock", "/tmp", NULL};
+
 /* From the uid, not from XDG_RUNTIME_DIR, which cron does not set. */
 char *os_runtime_dir(void)
 {

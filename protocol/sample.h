@@ -10,6 +10,10 @@
 /* How long it stays, and takes figures, after somebody has asked. */
 #define SAMPLER_KEEP_MS 5000
 
+/* The bytes that the daemon sends it. */
+#define ASK_FOR_FIGURES '\n'
+#define ASK_FOR_SAMPLE '!'
+
 /* A shorter job, or a shorter pause between two jobs, makes no event. */
 #define SHORTEST_JOB_MS 1000
 

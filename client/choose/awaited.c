@@ -113,7 +113,7 @@ struct awaited awaited_by(const struct allocation *allocation, const struct need
 {
     struct gpus contenders = find_contenders(allocation, needs, selectors);
     struct awaited awaited = {.driver = awaits_mesa_version(contenders, needs, allocation->state),
-                              .sample = needs->idle || needs->free_bytes > 0};
+                              .sample = needs_room(needs)};
     array_each (gpu, contenders)
         awaited.sample |= driver_is(gpu->driver, "nvidia") || gpu_cuda(gpu) ||
                           (gpu != contenders.items && gpu->kind == gpu[-1].kind);

@@ -6,6 +6,11 @@
 
 #include <string.h>
 
+bool needs_room(const struct needs *needs)
+{
+    return needs->idle || needs->free_bytes > 0;
+}
+
 bool needs_save_battery(const struct needs *needs, const struct state *state)
 {
     return needs->preference == PREFER_BY_POWER_SOURCE ? state->power.source == SOURCE_BATTERY
@@ -28,6 +33,11 @@ bool gpu_is_exclusive(const struct gpu *gpu)
     const struct device *cuda = gpu_cuda(gpu);
     return cuda && (cuda->compute_mode == COMPUTE_MODE_EXCLUSIVE_PROCESS ||
                     cuda->compute_mode == COMPUTE_MODE_EXCLUSIVE_THREAD);
+}
+
+bool gpu_memory_is_faulty(const struct gpu *gpu)
+{
+    return faults_find(gpu->faults, FAULT_ECC) || faults_find(gpu->faults, FAULT_REMAP);
 }
 
 /* Through one API, or NULL. Several drivers of Vulkan describe a GPU alike. */
@@ -223,15 +233,13 @@ static const char *check_needs(const struct allocation *allocation, struct candi
         refusal = check_api(allocation->arena, candidate, needs->api);
     if (!refusal && needs->compute_capability)
         refusal = check_capability(allocation->arena, candidate, needs->compute_capability);
-    if (!refusal && (needs->api == API_CUDA || needs->compute_capability))
-        refusal = check_cuda_works(allocation);
     if (!refusal && needs->fp64)
         refusal = check_fp64(candidate, needs->api);
     return refusal ? refusal : check_memory(allocation->arena, candidate, needs);
 }
 
 struct candidate candidate_judge(const struct allocation *allocation, struct logical_devices parts,
-                                 const struct needs *needs, bool by_name)
+                                 const struct needs *needs, enum naming naming)
 {
     const struct gpu *gpu = parts.items[0].gpu;
     struct candidate candidate = {
@@ -240,13 +248,23 @@ struct candidate candidate_judge(const struct allocation *allocation, struct log
         .logical = parts.items[0],
         .opencl = choose_opencl(gpu, needs),
         .computes = needs->api != API_VULKAN &&
-                    (!by_name || needs->api || needs->fp64 || needs->compute_capability),
+                    (!naming || needs->api || needs->fp64 || needs->compute_capability),
         .speed = NAN};
     const char *refusal = why_unusable(allocation, gpu);
     if (!refusal && candidate.logical.hidden_by)
         refusal = why_hidden(allocation, &candidate);
     if (!refusal && candidate.computes && gpu_cuda(gpu))
         refusal = check_cuda_access(&candidate, gpu_cuda(gpu));
-    candidate.refusal = refusal ? refusal : check_needs(allocation, &candidate, needs);
+    if (!refusal)
+        refusal = check_needs(allocation, &candidate, needs);
+    if (!refusal && naming != NAMED && gpu_memory_is_faulty(gpu))
+        refusal = arena_printf(allocation->arena, "%s; only --gpu can choose it",
+                               or_unknown(gpu->health_reason));
+    /* The daemon tries again, and one probe may fail only because the cards are full. */
+    if (!refusal && (needs->api == API_CUDA || needs->compute_capability)) {
+        refusal = check_cuda_works(allocation);
+        candidate.temporary = refusal != NULL;
+    }
+    candidate.refusal = refusal;
     return candidate;
 }

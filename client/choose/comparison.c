@@ -11,10 +11,10 @@ static bool has_device(struct candidates candidates, const struct logical_device
 }
 
 static struct candidate *add(struct comparison *comparison, struct logical_devices parts,
-                             size_t place, bool by_name)
+                             size_t place, enum naming naming)
 {
     struct candidate *candidate = array_add(comparison->allocation.arena, &comparison->candidates);
-    *candidate = candidate_judge(&comparison->allocation, parts, &comparison->needs, by_name);
+    *candidate = candidate_judge(&comparison->allocation, parts, &comparison->needs, naming);
     candidate->place = place;
     return candidate;
 }
@@ -35,15 +35,15 @@ static struct logical_devices best_parts(const struct allocation *allocation, co
 }
 
 static void add_each_partition(struct comparison *comparison, const struct gpu *gpu, size_t place,
-                               bool by_name)
+                               enum naming naming)
 {
     const struct allocation *allocation = &comparison->allocation;
     struct logical_devices parts = allocation_parts(allocation, gpu);
     if (parts.count && parts.items[0].partition)
         array_each (part, parts)
-            add(comparison, only(allocation->arena, *part), place, by_name);
+            add(comparison, only(allocation->arena, *part), place, naming);
     else
-        add(comparison, best_parts(allocation, gpu), place, by_name);
+        add(comparison, best_parts(allocation, gpu), place, naming);
 }
 
 /* An OpenCL device such as a CPU is described as a GPU, so that the same checks apply to it. */
@@ -76,7 +76,7 @@ static void add_other_devices(struct comparison *comparison)
         array_each (other, runtime->devices)
             if (runtime->api == API_OPENCL && !other->error)
                 add(comparison, best_parts(allocation, as_gpu(allocation->arena, runtime, other)),
-                    comparison->candidates.count, false)
+                    comparison->candidates.count, NOT_NAMED)
                     ->other = other;
 }
 
@@ -86,9 +86,9 @@ struct comparison compare_all(struct allocation allocation, struct needs needs, 
     struct gpus gpus = allocation.state->gpus;
     for (size_t i = 0; i < gpus.count; i++) {
         if (scope == EACH_PARTITION)
-            add_each_partition(&comparison, &gpus.items[i], i, false);
+            add_each_partition(&comparison, &gpus.items[i], i, NOT_NAMED);
         else
-            add(&comparison, best_parts(&allocation, &gpus.items[i]), i, false);
+            add(&comparison, best_parts(&allocation, &gpus.items[i]), i, NOT_NAMED);
     }
     if (scope == WITH_OTHER_DEVICES)
         add_other_devices(&comparison);
@@ -108,21 +108,30 @@ struct comparison compare_named(struct allocation allocation, struct needs needs
 {
     struct comparison comparison = {allocation, needs, .in_order = !needs.count};
     array_each (one, named) {
+        enum naming naming = one->devices.count + one->gpus.count == 1 ? NAMED : MATCHED;
         size_t before = comparison.candidates.count;
         array_each (device, one->devices)
             if (!has_device(comparison.candidates, device))
                 add(&comparison, only(allocation.arena, *device),
-                    place_of(&comparison, device->gpu), true);
+                    place_of(&comparison, device->gpu), naming);
         array_each (match, one->gpus) {
             const struct gpu *gpu = state_gpu(allocation.state, match->id);
             if (!has_device(comparison.candidates, best_parts(&allocation, gpu).items))
-                add_each_partition(&comparison, gpu, place_of(&comparison, gpu), true);
+                add_each_partition(&comparison, gpu, place_of(&comparison, gpu), naming);
         }
         comparison.wanted += comparison.candidates.count > before;
     }
     comparison.wanted = needs.count ? needs.count : comparison.wanted;
     speeds_assign(comparison.candidates, &needs);
     return comparison;
+}
+
+struct comparison comparison_copy(const struct comparison *comparison)
+{
+    struct comparison copy = *comparison;
+    copy.candidates = (struct candidates){0};
+    array_extend(copy.allocation.arena, &copy.candidates, comparison->candidates);
+    return copy;
 }
 
 static size_t count_places(struct candidates candidates, bool with_temporary)

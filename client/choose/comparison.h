@@ -2,8 +2,6 @@
 #pragma once
 
 #include "client/choose/candidate.h"
-#include "client/platform/claims.h"
-#include "protocol/holders.h"
 
 struct comparison {
     struct allocation allocation;
@@ -30,9 +28,15 @@ struct named_list ARRAY_OF(struct named);
 struct comparison compare_named(struct allocation allocation, struct needs needs,
                                 struct named_list named);
 
-/* Refuses those that are too busy. `holders` may be empty. */
-void comparison_refuse_busy(struct comparison *comparison, const struct claims *claims,
-                            struct holder_list holders);
+/* With candidates of its own, so that it can be judged and the original kept. */
+struct comparison comparison_copy(const struct comparison *comparison);
+
+/* Refuses those that are too busy for `command`, or are kept for another. */
+void comparison_refuse_busy(struct comparison *comparison, const struct sharing *sharing,
+                            const struct claim *command);
+
+/* What a claim on it lists. */
+struct claimed_devices candidate_devices(struct arena *arena, const struct candidate *candidate);
 
 /* How many can be chosen together: now, or once other jobs have ended. */
 size_t comparison_count_fitting(const struct comparison *comparison);

@@ -25,6 +25,11 @@ enum criterion {
     FREE_MEMORY,
 };
 
+static double count_uses(const struct candidate *candidate)
+{
+    return number_or(candidate->load.jobs, 0) + (double)candidate->load.claims;
+}
+
 /* Higher is better. */
 static double score(const struct candidate *candidate, enum criterion criterion)
 {
@@ -38,11 +43,11 @@ static double score(const struct candidate *candidate, enum criterion criterion)
         [MEMORY] = candidate_memory(candidate, API_UNKNOWN),
         [SPEED] = candidate->speed,
         [SPEED_OR_ZERO] = isnan(candidate->speed) ? 0 : candidate->speed,
-        [FEW_JOBS] = 1 / (1 + number_or(candidate->jobs, 0) + (double)candidate->claims),
+        [FEW_JOBS] = 1 / (1 + count_uses(candidate)),
         [HEALTHY] = gpu->health != HEALTH_DEGRADED,
         [NEAR] = candidate->is_near,
         [FEW_HOLDERS] = 1 / (1 + (double)candidate->holders),
-        [FREE_MEMORY] = candidate->free_bytes,
+        [FREE_MEMORY] = candidate->load.free_bytes,
     };
     return scores[criterion];
 }
@@ -84,6 +89,24 @@ static void drop_those_cuda_omits(struct candidates candidates)
                                 text_equal(candidate->gpu->vendor_id, VENDOR_NVIDIA);
 }
 
+/* Only among discrete GPUs and among the others, so that a busy card still beats an integrated one.
+ */
+static void keep_least_used(struct candidates candidates, double memory_fraction)
+{
+    array_each (candidate, candidates) {
+        array_each (other, candidates) {
+            if (!remains(other) ||
+                kind_is_discrete(other->gpu->kind) != kind_is_discrete(candidate->gpu->kind))
+                continue;
+            double uses = count_uses(candidate);
+            candidate->outranked |=
+                count_uses(other) < uses ||
+                (uses > 0 && count_uses(other) == uses &&
+                 candidate->load.free_bytes < other->load.free_bytes * memory_fraction);
+        }
+    }
+}
+
 static void keep_fastest(struct candidates candidates)
 {
     keep(candidates, SPEED, NEARLY);
@@ -109,6 +132,8 @@ static const struct candidate *find_best(struct comparison *comparison)
     if (comparison_prefers_awake(comparison))
         keep(candidates, AWAKE, EXACTLY);
     drop_those_cuda_omits(candidates);
+    /* Several GPUs had better share a NUMA node than have a little more room. */
+    keep_least_used(candidates, comparison->wanted > 1 ? NEARLY : EXACTLY);
     keep_fastest(candidates);
     for (size_t i = 0; i < COUNT(tie_breakers); i++)
         keep(candidates, tie_breakers[i], EXACTLY);

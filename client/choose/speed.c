@@ -106,12 +106,15 @@ static double peak_speed(const struct candidate *candidate, bool fp64)
     return peak > 0 ? peak : NAN;
 }
 
-/* Takes the result through the API that the job will use, else the best through any. */
+/*
+ * Takes the result through the API that the job will use, else the best through any. One
+ * that was measured beside a job says little.
+ */
 static void take_measured_speed(struct candidate *candidate, const struct needs *needs)
 {
     array_each (result, candidate->gpu->measured) {
         const struct figure *figure = needs->fp64 ? result->fp64 : result->fp32;
-        double speed = figure ? number_or(figure->median, 0) : 0;
+        double speed = figure && result->busy != YES ? number_or(figure->median, 0) : 0;
         bool is_needed_api =
             needs->api == API_OPENCL
                 ? candidate->opencl && text_equal(result->runtime, candidate->opencl->runtime)

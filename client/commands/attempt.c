@@ -2,6 +2,7 @@
 
 #include "client/arguments/gpu_operand.h"
 #include "client/choose/awaited.h"
+#include "client/platform/lineage.h"
 #include "protocol/times.h"
 
 #include <stdlib.h>
@@ -51,6 +52,7 @@ static bool update(struct attempt *attempt, struct query query)
     if (attempt->outcome != ARRIVED)
         return false;
     attempt->state = &result->state;
+    attempt->is_systems |= result->status && result->status->system;
     attempt->holders = result->who ? result->who->processes : attempt->holders;
     return !result->stuck;
 }
@@ -138,9 +140,13 @@ static bool sample(struct attempt *attempt)
     if (attempt->sample_is_overdue)
         return false;
     bool needs_figures = attempt->needs.free_bytes > 0 || has_partitions(attempt);
-    struct query query = {BIT(needs_figures ? PART_LIVE : PART_JOBS) |
-                              (awaited.holders ? BIT(PART_WHO) : 0),
-                          .must_know = attempt->needs.idle || attempt->needs.free_bytes > 0};
+    /* Among cards in use, free memory decides. Whose a job is tells what is left of a claim. */
+    bool needs_holders = awaited.holders || attempt->needs.free_bytes > 0 ||
+                         (attempt->needs.idle && getenv(CLAIM_VARIABLE));
+    bool compares_memory = awaited.holders && !attempt->needs.idle;
+    struct query query = {BIT(needs_figures || compares_memory ? PART_LIVE : PART_JOBS) |
+                              (needs_holders ? BIT(PART_WHO) : 0),
+                          .must_know = needs_room(&attempt->needs)};
     /* A driver that hangs must not hold up a job that would run whatever the sample says. */
     if (!needs_figures && !query.must_know)
         query.timeout_ms = SAMPLE_PATIENCE_MS;
@@ -179,6 +185,14 @@ static void compare(struct attempt *attempt)
     struct allocation allocation = allocation_read(attempt->arena, attempt->state, getenv);
     struct texts selectors = selectors_of(attempt);
     struct named_list named = {0};
+    /* A GPU that was there when the wait began may come back, as after a reset. */
+    array_each (selector, selectors) {
+        if (attempt->has_waited && !allocation_match(&allocation, *selector).count &&
+            !selector_match(attempt->arena, attempt->state->gpus, *selector).count) {
+            attempt->comparison = (struct comparison){allocation, attempt->needs, .wanted = 1};
+            return;
+        }
+    }
     if (any_selector_needs_wake(attempt))
         fail(EXIT_NO, "which GPU is '%s' is not known: " WAKE_ADVICE, attempt->selector);
     array_each (selector, selectors)
@@ -210,10 +224,9 @@ static bool may_gain_by_waiting(const struct comparison *comparison)
 /* No GPU need be woken if one that is awake fits, also with its present jobs. */
 static bool wants_wake(const struct attempt *attempt)
 {
-    struct comparison trial = attempt->comparison;
-    trial.candidates = (struct candidates){0};
-    array_extend(attempt->arena, &trial.candidates, attempt->comparison.candidates);
-    comparison_refuse_busy(&trial, &(struct claims){.fd = -1}, attempt->holders);
+    struct comparison trial = comparison_copy(&attempt->comparison);
+    comparison_refuse_busy(&trial, &(struct sharing){attempt->state, .holders = attempt->holders},
+                           &(struct claim){0});
     return attempt->may_wake && is_worth_waking(&trial);
 }
 
@@ -236,7 +249,8 @@ static bool judge(struct attempt *attempt)
 void attempt_make(struct attempt *attempt)
 {
     /* Usually no probe is running, and then there is no need to work out which ones matter. */
-    bool is_probed = update(attempt, (struct query){.wait = true, .timeout_ms = 1});
+    bool is_probed = update(attempt, (struct query){attempt->waits ? BIT(PART_STATUS) : 0,
+                                                    .wait = true, .timeout_ms = 1});
     if (attempt->outcome == ARRIVED && (!is_probed || find_awaited(attempt).driver))
         await_probes(attempt);
     if (attempt->outcome == ARRIVED && judge(attempt))

@@ -12,13 +12,14 @@ struct attempt {
     struct connection *connection;
     struct needs needs;
     const char *selector; /* the value of --gpu, or NULL */
-    bool may_wake;
+    bool may_wake, waits, has_waited;
     int64_t deadline_ms;
 
     enum outcome outcome; /* unless it is ARRIVED, the rest is incomplete */
     const struct state *state;
     struct comparison comparison; /* comparison_refuse_busy has yet to see it */
     struct holder_list holders;
+    bool is_systems;        /* the daemon is; known only if it `waits` */
     bool sample_is_overdue; /* it went on without one */
 };
 

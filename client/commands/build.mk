@@ -28,6 +28,7 @@ libclient_a_SOURCES += \
 	client/commands/top.c \
 	client/commands/tray.c \
 	client/commands/wait.c \
+	client/commands/waiter.c client/commands/waiter.h \
 	client/commands/watch.c \
 	client/commands/who.c \
 	client/commands/why.c

@@ -1,17 +1,16 @@
 #include "client/commands/choice.h"
 
-#include "client/connection/locate.h"
+#include "client/choose/queue.h"
+#include "client/commands/waiter.h"
+#include "client/platform/keeper.h"
 #include "protocol/times.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
-/* While waiting: the end of a claim is seen here, and the end of a job by asking the daemon. */
-#define CLAIM_POLL_US 50000
-#define ASKING_INTERVAL_MS 500
-
-/* However short the time-out, the daemon has this long to answer. */
-#define ANSWER_GRACE_MS 2000
+#define LONGEST_BACKOFF_US 20000
+#define NO_CLAIM_MESSAGE "claims do not work, and --idle and --min-free depend on them: %s"
 
 const struct flag choice_flags[] = {
     {"--gpu", "GPU", "use this GPU, or these: A,B"},
@@ -77,7 +76,7 @@ static void warn_about(const struct state *state, const struct candidate *chosen
         complain("what is known of %s could not be confirmed; see `whichgpu doctor`", gpu->name);
     if (gpu->health == HEALTH_DEGRADED && gpu->health_reason)
         complain("%s needs attention: %s", gpu->id, gpu->health_reason);
-    if (!chosen->computes && gpu_is_exclusive(gpu) && number_or(chosen->jobs, 0) > 0)
+    if (!chosen->computes && gpu_is_exclusive(gpu) && number_or(chosen->load.jobs, 0) > 0)
         complain("%s has a job and its compute mode is exclusive, so CUDA will refuse it", gpu->id);
 }
 
@@ -93,132 +92,229 @@ static void warn_if_blind(const struct attempt *attempt, struct candidates chose
                  "doctor`");
 }
 
-/* Counts the claims, chooses and claims, with no other process in between. */
-static struct candidates choose_and_claim(struct attempt *attempt, enum purpose purpose)
+struct claim command_describe(const struct arguments *arguments, const struct needs *needs)
 {
-    struct comparison *comparison = &attempt->comparison;
-    struct claims claims = claims_open(purpose == TO_RUN ? CLAIMS_TAKE : CLAIMS_READ);
-    if (purpose == TO_RUN)
-        claims_begin(&claims);
-    comparison_refuse_busy(comparison, &claims, attempt->holders);
-    struct candidates chosen = {0};
-    if (comparison_count_fitting(comparison) >= comparison->wanted)
-        chosen = ranking_choose(comparison);
-    array_each (candidate, chosen)
-        array_each (part, candidate->parts)
-            if (purpose == TO_RUN)
-                claims_take(&claims, part->gpu->id, logical_partition_name(attempt->arena, part));
-    claims_end(&claims);
-
-    if (chosen.count && claims.error && (purpose == TO_RUN || attempt->needs.idle))
-        complain("claims do not work, so another job may get the same GPU: %s", claims.error);
-    if (purpose == TO_RUN && chosen.count)
-        free(claims.error);
-    else
-        claims_close(&claims);
-    return chosen;
+    const char *name = arguments->command->takes_program ? arguments->operands[0] : "whichgpu";
+    return (struct claim){.id = "~", /* after every real one */
+                          .name = strrchr(name, '/') ? strrchr(name, '/') + 1 : name,
+                          .since = wall_clock_ms(),
+                          .idle = needs->idle,
+                          .memory_bytes =
+                              number_of(needs->free_bytes > 0 ? needs->free_bytes : NAN),
+                          .uid = geteuid()};
 }
 
-static double count_all_claims(void)
+void refuse_busy(struct comparison *comparison, struct sharing *sharing, struct claim *command)
 {
-    struct claims claims = claims_open(CLAIMS_READ);
-    double count = number_or(claims_count(&claims, NULL, NULL), 0);
-    claims_close(&claims);
-    return count;
+    struct arena *arena = comparison->allocation.arena;
+    if (!sharing->cards && needs_room(&comparison->needs))
+        claims_read_waiting(arena, &sharing->claims);
+    sharing_update(arena, sharing);
+    command->ancestors = claims_of_ancestors(arena, &sharing->claims);
+    comparison_refuse_busy(comparison, sharing, command);
 }
 
-static void await_change(int64_t deadline_ms)
+/* One attempt's choice, which may have to be made more than once. */
+struct decision {
+    struct choice *choice;
+    const struct attempt *attempt;
+    struct claim command;
+    struct sharing sharing;
+    const char *error; /* why claims do not work */
+};
+
+static bool choose(struct decision *decision)
 {
-    int64_t end_ms = steady_clock_ms() + ASKING_INTERVAL_MS;
-    double before = count_all_claims();
-    do
-        usleep(CLAIM_POLL_US);
-    while (steady_clock_ms() < end_ms && steady_clock_ms() < deadline_ms &&
-           count_all_claims() >= before);
+    struct choice *choice = decision->choice;
+    struct comparison *comparison = &choice->comparison;
+    *comparison = comparison_copy(&decision->attempt->comparison);
+    refuse_busy(comparison, &decision->sharing, &decision->command);
+    decision->error = decision->sharing.claims.error;
+    bool fits = comparison_count_fitting(comparison) >= comparison->wanted;
+    choice->chosen = fits ? ranking_choose(comparison) : (struct candidates){0};
+    return choice->chosen.count;
 }
 
-/*
- * Gives the connection for the next attempt, or NULL. A job that waits outlasts a restart of the
- * daemon, but does not start one that was stopped.
- */
-static struct connection *make_attempt(const struct arguments *arguments, struct attempt *attempt,
-                                       bool is_first)
+/* Of two launches that each publish a claim and then look, at least one sees the other. */
+static bool has_rival(const struct decision *decision, const struct claim *own)
 {
-    struct failure failure = {0};
-    if (!attempt->connection)
-        attempt->connection = is_first ? daemon_connect(arguments)
-                                       : locate_running(flag_text(arguments, "--socket"), &failure);
-    free(failure.message);
-    if (!attempt->connection) {
-        attempt->outcome = DISCONNECTED;
-        return NULL;
+    struct claims now = {0};
+    claims_read_held(decision->choice->arena, &now);
+    array_each (claim, now.held)
+        array_each (device, own->devices)
+            if (claim_find(claim, device->gpu, device->partition) &&
+                !text_equal(claim->id, own->id) &&
+                !array_find(decision->sharing.claims.held, id, claim->id))
+                return true;
+    return false;
+}
+
+static void choose_and_claim(struct decision *decision, struct claim_file *file)
+{
+    struct arena *arena = decision->choice->arena;
+    unsigned seed = (unsigned)getpid();
+    for (bool is_contested = true; is_contested;) {
+        int turn = claims_take_turn();
+        is_contested = false;
+        if (choose(decision) && !decision->error) {
+            struct claim claim = decision->command;
+            claim.since = wall_clock_ms();
+            array_each (candidate, decision->choice->chosen)
+                array_extend(arena, &claim.devices, candidate_devices(arena, candidate));
+            decision->error = claim_publish(arena, file, &claim);
+            is_contested = !decision->error && has_rival(decision, &claim);
+        }
+        if (is_contested)
+            claim_withdraw(file);
+        if (turn >= 0)
+            close(turn);
+        if (is_contested)
+            usleep((unsigned)rand_r(&seed) % LONGEST_BACKOFF_US);
     }
+}
+
+/* Lists every device that may come to fit, except those that a failing probe keeps from it. */
+static const char *enlist(struct waiter *waiter, const struct decision *decision)
+{
+    struct arena *arena = decision->choice->arena;
+    const struct state *state = decision->attempt->state;
+    const struct comparison *comparison = &decision->choice->comparison;
+    struct claim place = decision->command;
+    place.waiting = true;
+    place.count = (int64_t)comparison->wanted;
+    place.stream = state->stream;
+    place.cards = decision->sharing.cards;
+    for (size_t i = 0; i < comparison->candidates.count; i++) {
+        struct candidate candidate = comparison->candidates.items[i];
+        candidate.load.others_bytes = NAN;
+        if (!decision->attempt->comparison.candidates.items[i].refusal &&
+            (!candidate.refusal || candidate.temporary) &&
+            !(candidate.undecided && status_is_failing(state->sampler.status)))
+            array_extend(arena, &place.devices, candidate_devices(arena, &candidate));
+    }
+    return waiter_enlist(arena, waiter, &place);
+}
+
+static void make_attempt(struct waiter *waiter, struct attempt *attempt, bool is_first)
+{
+    if (is_first)
+        waiter->connection = daemon_connect(waiter->arguments);
+    else if (!waiter->connection)
+        waiter_reconnect(waiter);
+    attempt->connection = waiter->connection;
+    attempt->outcome = attempt->connection ? ARRIVED : DISCONNECTED;
+    if (!attempt->connection)
+        return;
     attempt_make(attempt);
     connection_retry_with(attempt->connection, NULL, NULL);
+    waiter->is_systems |= attempt->is_systems;
     if (attempt->outcome == ARRIVED)
-        return attempt->connection;
-    if ((is_first && attempt->outcome != TIMED_OUT) || attempt->outcome == OTHER_PROTOCOL)
+        return;
+    bool may_return = attempt->waits && attempt->outcome == DISCONNECTED;
+    if (is_first && attempt->outcome != TIMED_OUT && !may_return)
         connection_fail(attempt->connection, attempt->outcome);
-    connection_close(attempt->connection);
-    return NULL;
+    waiter_disconnect(waiter, attempt->outcome);
 }
 
-static void say_waiting(const struct attempt *attempt, bool timed_out)
+enum obstacle { NO_OBSTACLE, NO_DAEMON, CARDS_IN_USE, CARDS_UNFIT, NO_CLAIM };
+
+static void say_waiting(const struct decision *decision, enum obstacle obstacle, bool timed_out)
 {
+    const struct comparison *comparison = &decision->choice->comparison;
     const char *start = timed_out ? "timed out waiting" : "waiting";
-    if (attempt->outcome != ARRIVED) {
+    if (obstacle == NO_DAEMON)
         complain("%s for the daemon's answer", start);
-        return;
-    }
-    if (attempt->comparison.wanted == 1)
+    else if (obstacle == NO_CLAIM)
+        complain("%s until a claim can be taken: %s", start, decision->error);
+    else if (comparison->wanted == 1)
         complain("%s for a GPU:", start);
     else
-        complain("%s for %zu GPUs:", start, attempt->comparison.wanted);
-    list_refusals(&attempt->comparison, false);
+        complain("%s for %zu GPUs:", start, comparison->wanted);
+    if (obstacle == CARDS_IN_USE || obstacle == CARDS_UNFIT)
+        list_refusals(comparison, false);
 }
 
+static enum obstacle decide(struct decision *decision, enum purpose purpose,
+                            struct claim_file *file)
+{
+    const struct attempt *attempt = decision->attempt;
+    const struct comparison *comparison = &decision->choice->comparison;
+    if (attempt->outcome != ARRIVED)
+        return NO_DAEMON;
+    decision->sharing = (struct sharing){attempt->state, .holders = attempt->holders};
+    /* One that will only wait leaves the turn to the others. */
+    bool is_worth_a_turn = purpose == TO_RUN && !attempt->waits;
+    if ((is_worth_a_turn || choose(decision)) && purpose == TO_RUN)
+        choose_and_claim(decision, file);
+    warn_if_blind(attempt, decision->choice->chosen);
+    if (decision->error && needs_room(&attempt->needs))
+        return NO_CLAIM;
+    if (decision->choice->chosen.count)
+        return NO_OBSTACLE;
+    return comparison_count_possible(comparison) < comparison->wanted ? CARDS_UNFIT : CARDS_IN_USE;
+}
+
+static void keep_claim(struct claim_file *file, const char *error, const struct needs *needs)
+{
+    if (!error && !keeper_start(file))
+        error = "the process that keeps the claim could not be started";
+    if (error && needs_room(needs))
+        fail(EXIT_NO, NO_CLAIM_MESSAGE, error);
+    if (error)
+        complain("claims do not work, so another job may get the same GPU: %s", error);
+}
+
+/* Once it waits, it outlasts whatever would have made it fail at first. */
 struct choice choice_make(const struct arguments *arguments, enum purpose purpose)
 {
-    int64_t timeout_ms = flag_duration_ms(arguments, "--timeout", -1);
-    int64_t deadline_ms = timeout_ms < 0 ? NO_DEADLINE : steady_clock_ms() + timeout_ms;
-    bool waits = timeout_ms >= 0 || flag_given(arguments, "--wait");
+    static struct claim_file file; /* it lasts as long as the process */
+    struct waiter waiter = waiter_create(arguments);
     struct choice choice = {.arena = arena_new(arguments->arena, struct arena)};
-    const struct attempt blank = {.arena = choice.arena,
-                                  .needs = needs_parse(arguments),
-                                  .selector = flag_text(arguments, "--gpu"),
-                                  .may_wake = purpose == TO_RUN,
-                                  .deadline_ms =
-                                      timeout_ms < 0 ? NO_DEADLINE : deadline_ms + ANSWER_GRACE_MS};
+    struct attempt blank = {.arena = choice.arena,
+                            .needs = needs_parse(arguments),
+                            .selector = flag_text(arguments, "--gpu"),
+                            .waits = waiter.deadline_ms != NO_DEADLINE ||
+                                     flag_given(arguments, "--wait"),
+                            .may_wake = purpose == TO_RUN,
+                            .deadline_ms = waiter.answer_deadline_ms};
+    struct claim command = command_describe(arguments, &blank.needs);
+    command.since = waiter.since;
     selectors_split(choice.arena, blank.selector);
 
-    struct connection *connection = NULL;
-    bool was_answered = false;
-    for (bool is_first = true;; is_first = false) {
+    struct decision decision;
+    enum obstacle told = NO_OBSTACLE;
+    for (;; blank.has_waited = true, blank.may_wake = false) {
         struct attempt attempt = blank;
-        attempt.may_wake &= is_first;
-        attempt.connection = connection;
-        connection = make_attempt(arguments, &attempt, is_first);
-        bool is_answered = attempt.outcome == ARRIVED;
-        if (is_answered) {
-            warn_if_replay(is_first && attempt.state->replay);
-            choice.chosen = choose_and_claim(&attempt, purpose);
-            choice.comparison = attempt.comparison;
-            warn_if_blind(&attempt, choice.chosen);
-            if (choice.chosen.count || !waits ||
-                comparison_count_possible(&choice.comparison) < choice.comparison.wanted)
-                break;
-        }
-        bool timed_out = steady_clock_ms() >= deadline_ms;
-        if (timed_out || is_answered != was_answered)
-            say_waiting(&attempt, timed_out);
-        if (timed_out)
+        command.id = waiter.file.path ? waiter.file.id : command.id;
+        decision = (struct decision){&choice, &attempt, .command = command};
+        make_attempt(&waiter, &attempt, !blank.has_waited);
+        warn_if_replay(!blank.has_waited && attempt.outcome == ARRIVED && attempt.state->replay);
+        enum obstacle obstacle = decide(&decision, purpose, &file);
+        if (obstacle == NO_CLAIM && !blank.has_waited)
+            fail(EXIT_NO, NO_CLAIM_MESSAGE, decision.error);
+        if (!obstacle || (obstacle != NO_DAEMON && !blank.waits) ||
+            (obstacle == CARDS_UNFIT && !blank.has_waited))
+            break;
+
+        bool timed_out = steady_clock_ms() >= waiter.deadline_ms;
+        const char *error = obstacle == NO_DAEMON || timed_out ? NULL : enlist(&waiter, &decision);
+        if (error && !blank.has_waited && purpose == TO_RUN && needs_room(&blank.needs))
+            fail(EXIT_NO, NO_CLAIM_MESSAGE, error);
+        if (timed_out || obstacle != told)
+            say_waiting(&decision, obstacle, timed_out);
+        if (timed_out) {
+            waiter_leave(&waiter, decision.sharing.claims.waiting);
             quit(EXIT_NO);
-        was_answered = is_answered;
+        }
+        told = obstacle;
         arena_free(choice.arena);
-        await_change(deadline_ms);
+        if (waiter.connection)
+            waiter_sleep(&waiter);
     }
-    connection_close(connection);
+    waiter_leave(&waiter, decision.sharing.claims.waiting);
     explain_refusals(&choice.comparison, is_worth_waking(&choice.comparison));
+    if (purpose == TO_RUN)
+        keep_claim(&file, decision.error, &blank.needs);
     array_each (chosen, choice.chosen)
         warn_about(choice.comparison.allocation.state, chosen);
     return choice;

@@ -91,11 +91,11 @@ static void replace_file(const char *path, const char *text)
 static struct numbers count_claims(struct arena *arena, const struct state *state)
 {
     struct numbers counts = {0};
-    struct claims claims = claims_open(CLAIMS_READ);
+    struct claims claims = {0};
+    claims_read_held(arena, &claims);
     array_each (gpu, state->gpus)
         *array_add(arena, &counts) =
             state->replay ? (struct number){0} : claims_count(&claims, gpu->id, NULL);
-    claims_close(&claims);
     return counts;
 }
 

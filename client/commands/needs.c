@@ -10,7 +10,7 @@ const struct flag needs_flags[] = {
     {"--api", "cuda|opencl|vulkan|rocm", "the GPU must support this API"},
     {"--fp64", NULL, "the GPU must have double precision"},
     {"--min-memory", "SIZE", "minimum total memory, such as 8G or 512M"},
-    {"--min-free", "SIZE", "minimum memory that is free now"},
+    {"--min-free", "SIZE", "minimum memory that is free and unclaimed"},
     {"--min-cc", "X.Y", "minimum CUDA compute capability, such as 8.6"},
     {"--idle", NULL, "the GPU must have no job and no claim"},
     {"--count", "N", "this many GPUs, on one NUMA node if possible"},

@@ -26,10 +26,10 @@ static int pick(const struct arguments *arguments)
 const struct command pick_command = {
     .name = "pick",
     .summary = "Print the id of the best GPU for a job",
-    .details = "The best GPU is the fastest, as measured by `whichgpu bench` or else estimated\n"
-               "from cores and clock. On battery, a GPU that is awake comes first. In a tie, the\n"
-               "GPU with the fewest jobs and claims wins. It chooses only among the GPUs in\n"
-               "CUDA_VISIBLE_DEVICES, wakes none, and claims none: `whichgpu run` does that.\n",
+    .details = "The best GPU has the fewest jobs and claims, and of those it is the fastest,\n"
+               "as measured by `whichgpu bench` or else estimated. On battery, a GPU that is\n"
+               "awake comes first. It chooses only among the GPUs in CUDA_VISIBLE_DEVICES,\n"
+               "wakes none, and claims none: `whichgpu run` does that.\n",
     .flags = {needs_flags, waiting_flags, format_flags},
     .run = pick,
 };

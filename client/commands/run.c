@@ -1,5 +1,6 @@
 #include "client/commands/choice.h"
 #include "client/connection/launch.h"
+#include "client/environment/launchers.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -50,6 +51,9 @@ static int run(const struct arguments *arguments)
 {
     if (flag_given(arguments, "--fallback"))
         prepare_fallback(arguments);
+    const char *objection = launcher_objection(arguments->arena, arguments->operands);
+    if (objection)
+        fail(EXIT_RUN_FAILED, "%s", objection);
     only_undo(arguments->arena);
     struct choice choice = choice_make(arguments, TO_RUN);
     if (!variables_apply(choice_variables(arguments, &choice)))
@@ -68,10 +72,10 @@ const struct command run_command = {
     .summary = "Run a program on the best GPU, or on the one named",
     .operands = "-- CMD [ARG...]",
     .details = "CMD replaces the whichgpu process, and gets the variables that `whichgpu env`\n"
-               "prints. No shell is used. Its GPUs are claimed until it ends, so that other\n"
-               "launches go elsewhere or wait. The exit status is that of CMD, or 125 if\n"
-               "whichgpu failed or timed out, 126 if CMD could not be run, and 127 if it was\n"
-               "not found.\n",
+               "prints. No shell is used. Its GPUs, and the memory of --min-free, are claimed\n"
+               "while it runs, so that other launches go elsewhere or wait; `who --claims` shows\n"
+               "them. The exit status is that of CMD, or 125 if whichgpu failed or timed out,\n"
+               "126 if CMD could not be run, and 127 if it was not found.\n",
     .flags = {choice_flags, needs_flags, waiting_flags, flags},
     .takes_program = true,
     .failure_status = EXIT_RUN_FAILED,

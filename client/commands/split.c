@@ -55,7 +55,7 @@ static void print_as_json(struct arena *arena, struct candidates devices)
 static const char *basis(const struct candidate *device)
 {
     if (device->result)
-        return device->result->busy == YES ? "measured while busy" : "measured";
+        return "measured";
     return isnan(device->speed) ? NULL : "estimated";
 }
 
@@ -87,9 +87,10 @@ static int split(const struct arguments *arguments)
              arguments->operands[0]);
     struct needs needs = needs_parse(arguments);
     struct connection *connection = daemon_connect(arguments);
-    bool must_know = needs.idle || needs.free_bytes > 0;
+    bool must_know = needs_room(&needs);
     bool minds_others = must_know || needs.count;
     struct query query = {minds_others ? BIT(PART_LIVE) : 0, .wait = true, .must_know = must_know};
+    query.parts |= must_know ? BIT(PART_WHO) : 0;
     struct query_result result = ask_query(arguments->arena, connection, query);
     const struct state *state = &result.state;
     connection_close(connection);
@@ -99,9 +100,10 @@ static int split(const struct arguments *arguments)
         compare_all(allocation_read(arguments->arena, state, getenv), needs,
                     needs.api == API_OPENCL ? WITH_OTHER_DEVICES : EACH_GPU);
     if (minds_others) {
-        struct claims claims = claims_open(CLAIMS_READ);
-        comparison_refuse_busy(&comparison, &claims, (struct holder_list){0});
-        claims_close(&claims);
+        struct claim command = command_describe(arguments, &needs);
+        struct sharing sharing = {.state = state};
+        sharing.holders = result.who ? result.who->processes : sharing.holders;
+        refuse_busy(&comparison, &sharing, &command);
     }
     shares_assign(&comparison, total);
     explain_refusals(&comparison, true);

@@ -1,5 +1,7 @@
 #include "client/arguments/gpu_operand.h"
+#include "client/choose/queue.h"
 #include "client/commands/ask.h"
+#include "client/render/claims.h"
 #include "client/render/overview.h"
 #include "client/terminal/table.h"
 #include "client/terminal/units.h"
@@ -153,6 +155,36 @@ static void keep_named(struct arena *arena, cJSON *reply, struct holders *holder
     holders->processes = kept;
 }
 
+/* The daemon knows nothing of claims, and is asked only what a selector means. */
+static int show_claims(const struct arguments *arguments, const char *selector, const char *name)
+{
+    struct arena *arena = arguments->arena;
+    struct claims claims = {0};
+    claims_read_held(arena, &claims);
+    claims_read_waiting(arena, &claims);
+    if (claims.error)
+        fail(EXIT_NO, "cannot read the claims: %s", claims.error);
+    queue_sort(&claims);
+    struct gpus gpus = {0};
+    if (selector) {
+        struct connection *connection = daemon_connect(arguments);
+        selector = ask_card_of_partition(arena, connection, selector);
+        struct state state = ask_query(arena, connection, (struct query){.wait = true}).state;
+        connection_close(connection);
+        gpus = gpus_select(arena, &state, selector);
+    }
+    for (int i = 0; i < 2; i++) {
+        struct claim_list *list = i ? &claims.waiting : &claims.held;
+        array_each (claim, *list)
+            array_remove_if(device, claim->devices, selector && !array_find(gpus, id, device->gpu));
+        array_remove_if(claim, *list,
+                        (selector && !claim->devices.count) ||
+                            (name && !text_contains(claim->name, name)));
+    }
+    claims_print(arena, &claims, arguments->json);
+    return name && !claims.held.count && !claims.waiting.count ? EXIT_NO : EXIT_YES;
+}
+
 static int run(const struct arguments *arguments)
 {
     struct arena *arena = arguments->arena;
@@ -160,6 +192,8 @@ static int run(const struct arguments *arguments)
     const char *name = flag_text(arguments, "--name");
     if (name && !*name)
         fail(EXIT_USAGE, "--name needs some of the name of a process");
+    if (flag_given(arguments, "--claims"))
+        return show_claims(arguments, selector, name);
     struct connection *connection = daemon_connect(arguments);
     selector = ask_card_of_partition(arena, connection, selector);
     cJSON *whole = ask_query_json(connection, (struct query){.parts = BIT(PART_WHO)});
@@ -195,6 +229,7 @@ static int run(const struct arguments *arguments)
 
 static const struct flag flags[] = {
     {"--name", "TEXT", "only processes whose name contains TEXT; exit 1 if none"},
+    {"--claims", NULL, "the claims of `whichgpu run`, then the commands that wait"},
     {0},
 };
 

@@ -1,33 +1,109 @@
 /*
- * Claims on GPUs. Each is a read lock on one byte of an empty file that all users share. The kernel
- * keeps such a lock across exec, gives it to no child, and drops it when the process ends. A read
- * lock needs no right to write, so it does not matter who owns the file, and nothing is written.
+ * Claims on GPUs, and the commands that wait for one. Each is a file in a folder that all users
+ * share, and counts only while it has a write lock. So it ends however its process ends, and only
+ * the file's owner can make, keep or remove it. docs/contributing/claims.md has the format.
  */
 #pragma once
 
-#include "protocol/schema.h"
+#include "protocol/holders.h"
 
-struct claims {
-    int fd;      /* -1 if the file could not be opened */
-    char *error; /* why not, or why the last call failed; NULL while all is well */
+#include <sys/types.h>
+
+struct claimed_device {
+    const char *gpu, *partition; /* `partition` is NULL for the whole GPU */
+    struct number memory_bytes;
+    struct number others_bytes; /* what was in use, outside any claim, when it was claimed */
+};
+struct claimed_devices ARRAY_OF(struct claimed_device);
+
+struct claim {
+    int64_t version;
+    const char *id, *name;
+    int64_t pid, pid_namespace, since;
+    bool waiting, idle;
+    struct number memory_bytes;
+    struct claimed_devices devices; /* of one that waits: all that would suit it if empty */
+    struct texts ancestors;         /* the ids of the claims that it was started under */
+
+    /* Only of one that waits. */
+    int64_t count;              /* of the GPUs that it needs */
+    const char *stream, *cards; /* which daemon it asks, and a hash of the cards that it saw */
+
+    /* Not in the file. */
+    uid_t uid;
+    bool is_visible;          /* `pid` is valid in our namespace */
+    size_t claimed_by_user;   /* devices; see queue_sort */
+    enum tristate responsive; /* see claims_is_responsive */
+};
+struct claim_list ARRAY_OF(struct claim);
+
+/* A holder that this process can look at, and the claim that it was started under, or NULL. */
+struct seen_process {
+    int64_t pid;
+    const char *claim;
 };
 
-/* Only CLAIMS_TAKE creates the file. Its descriptor stays open across exec. */
-enum claims_mode { CLAIMS_READ, CLAIMS_TAKE };
-struct claims claims_open(enum claims_mode mode);
+struct claims {
+    struct claim_list held, waiting;
+    struct ARRAY_OF(struct seen_process) seen;
+    const char *error; /* why the lists may be incomplete */
+};
 
-/* Ends this process's claims too. */
-void claims_close(struct claims *claims);
+/* Each replaces one list. The second includes this process's own. */
+void claims_read_held(struct arena *arena, struct claims *claims);
+void claims_read_waiting(struct arena *arena, struct claims *claims);
 
-/*
- * The claims on a GPU, or on every GPU if `gpu_id` is NULL; unknown if the file could not be read.
- * With a `partition`, only those on it or on the whole GPU.
- */
+/* Fills `seen`. */
+void claims_look_at(struct arena *arena, struct claims *claims, struct holder_list holders);
+
+/* The ids of the claims that this process was started under. */
+struct texts claims_of_ancestors(struct arena *arena, const struct claims *claims);
+
+/* Its entry for a device, or NULL. A whole GPU and any of its partitions overlap. */
+const struct claimed_device *claim_find(const struct claim *claim, const char *gpu_id,
+                                        const char *partition);
+
+/* Unknown if the claims could not be read. */
 struct number claims_count(const struct claims *claims, const char *gpu_id, const char *partition);
 
-/* Between these two no other process takes a claim, so counting and taking are one step. */
-void claims_begin(struct claims *claims);
-void claims_end(struct claims *claims);
+bool claim_is_earlier(const struct claim *a, const struct claim *b);
 
-/* `partition` may be NULL. A failure sets `error`. */
-void claims_take(struct claims *claims, const char *gpu_id, const char *partition);
+/* Whether a waiter lives and is not suspended. It keeps the answer in `responsive`. */
+bool claims_is_responsive(struct claim *waiter);
+
+void claims_wake(const struct claim *waiter);
+
+/*
+ * Wakes the earliest responsive waiter, which watches for the others, of the daemon with that
+ * stream; with NULL, of each daemon. It sorts the list.
+ */
+void claims_wake_watchers(struct claim_list waiting, const char *stream);
+
+/*
+ * Launches take turns at choosing, so that they seldom choose alike. This waits only so long,
+ * since anybody can keep the turn. Closing the result, unless that is -1, ends the turn.
+ */
+int claims_take_turn(void);
+
+/* A file of this process. Zeroed, it is not published. */
+struct claim_file {
+    char *path;
+    char id[16];
+    int fd;
+    int wake_fd; /* of a waiter: readable once it has been woken */
+};
+
+/* Makes or rewrites the file, and sets the claim's identity. Gives NULL, or why it failed. */
+const char *claim_publish(struct arena *arena, struct claim_file *file, struct claim *claim);
+void claim_withdraw(struct claim_file *file);
+
+/* A waiter is responsive until the time that it gives here. False if the file has been removed. */
+bool claim_renew(const struct claim_file *file, int64_t until_ms);
+
+/* Who holds a lock, which is on the byte at that offset. */
+enum claim_lock {
+    LOCK_OF_COMMAND,
+    LOCK_OF_KEEPER,
+    LOCK_OF_LEFT_BEHIND, /* the keeper's too, once the command has ended and left a process */
+};
+bool claim_lock(int fd, enum claim_lock which);

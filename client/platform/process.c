@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #define FIRST_OWN_FD 3
+#define FIRST_HIGH_FD 200
 #define CANNOT_RUN 127
 #define SIGNALLED 128
 
@@ -116,4 +117,14 @@ bool program_is_installed(const char *name)
     bool found = path;
     free(path);
     return found;
+}
+
+int descriptor_move_up(int fd, bool survives_exec)
+{
+    int copy = fcntl(fd, F_DUPFD, FIRST_HIGH_FD);
+    if (copy >= 0)
+        close(fd);
+    fd = copy >= 0 ? copy : fd;
+    fcntl(fd, F_SETFD, survives_exec ? 0 : FD_CLOEXEC);
+    return fd;
 }

@@ -25,3 +25,6 @@ char *program_find(const char *name);
 
 /* Whether it is on PATH. */
 bool program_is_installed(const char *name);
+
+/* Moves `fd` out of the way of a script's redirections, if it can, and gives its number. */
+int descriptor_move_up(int fd, bool survives_exec);

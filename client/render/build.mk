@@ -2,6 +2,7 @@ libclient_a_SOURCES += \
 	client/render/benchmark.c client/render/benchmark.h \
 	client/render/brief.c client/render/brief.h \
 	client/render/cards.c client/render/cards.h \
+	client/render/claims.c client/render/claims.h \
 	client/render/event.c client/render/event.h \
 	client/render/explanation.c client/render/explanation.h \
 	client/render/headlines.c client/render/headlines.h \

@@ -139,7 +139,8 @@ void cards_print(struct arena *arena, const struct state *state, struct gpus gpu
                  struct holder_list processes, bool all_figures)
 {
     struct viewpoint caller = {.access = device_access_read(arena, state)};
-    caller.claims = state->replay ? (struct claims){.fd = -1} : claims_open(CLAIMS_READ);
+    if (!state->replay)
+        claims_read_held(arena, &caller.claims);
     caller.cuda = number_for_cuda(arena, state, caller.access, false);
     struct table *table = NULL;
     array_each (gpu, gpus) {
@@ -148,7 +149,6 @@ void cards_print(struct arena *arena, const struct state *state, struct gpus gpu
         table = table ? table : table_create(columns, COUNT(columns));
         add_card(arena, table, &caller, processes, gpu, all_figures);
     }
-    claims_close(&caller.claims);
     const char *gap = table ? "\n" : "";
     if (table)
         table_finish(table);

@@ -303,9 +303,8 @@ void helper_start(struct helper *helper, uv_loop_t *loop, const char *program,
     }
 }
 
-void helper_nudge(struct helper *helper)
+void helper_nudge(struct helper *helper, char byte)
 {
-    char byte = '\n';
     if (helper->run && !helper->run->spawn_error)
         uv_try_write((uv_stream_t *)&helper->run->pipe, &(uv_buf_t){.base = &byte, .len = 1}, 1);
 }

@@ -52,7 +52,7 @@ const struct probe_outcome *helper_run_script(struct arena *arena, const char *s
                                               int64_t timeout_ms);
 
 /* Sends one byte to a program that keeps running, on the descriptor that it replies on. */
-void helper_nudge(struct helper *helper);
+void helper_nudge(struct helper *helper, char byte);
 
 /* Kills it, and makes no more callbacks. The loop runs until it is reaped. */
 void helper_abandon(struct helper *helper);

@@ -7,6 +7,7 @@
 
 #define PATIENCE_MS SECOND_MS /* for a helper that hung the last time */
 #define REVIEW_MS 250
+#define SHORTEST_GAP_MS 20 /* between samples that callers ask for */
 
 static bool is_allowed(const struct sampler *sampler)
 {
@@ -270,6 +271,14 @@ static bool lacks(const struct sampler *sampler, enum detail detail)
                     (detail == DETAIL_ENERGY && last->lacks_energy));
 }
 
+static bool any_is_busy(const struct sampler *sampler)
+{
+    array_each (gpu, core_state(sampler->core)->gpus)
+        if (gpu_has_nvml(gpu) && gpu->busy == YES)
+            return true;
+    return false;
+}
+
 void sampler_ask(struct sampler *sampler, struct sampling sampling, enum detail detail)
 {
     int64_t now_ms = sampler->timing.asked_ms = steady_clock_ms();
@@ -280,7 +289,13 @@ void sampler_ask(struct sampler *sampler, struct sampling sampling, enum detail 
     if (detail >= DETAIL_FIGURES &&
         (lacks(sampler, detail) || now_ms - sampler->nudged_ms >= SAMPLE_PERIOD_MS)) {
         sampler->nudged_ms = now_ms;
-        helper_nudge(&sampler->helper);
+        helper_nudge(&sampler->helper, ASK_FOR_FIGURES);
+    }
+    /* A card's job may have just ended, and the next is waiting for it. */
+    if (sampling.must_know && !sampler->timing.must_know && sampler->last &&
+        now_ms - sampler->timing.answered_ms >= SHORTEST_GAP_MS && any_is_busy(sampler)) {
+        sampler->timing.must_know = true;
+        helper_nudge(&sampler->helper, ASK_FOR_SAMPLE);
     }
     sampler_review(sampler);
 }

@@ -3,8 +3,7 @@
  * DEVICE is the folder in sysfs of a GPU that the driver should have.
  *
  * The figures other than load and memory are costly, so --repeat leaves them out unless they were
- * asked for in the last few seconds. Starting it asks, as does each byte that it reads from
- * REPLY_FD.
+ * asked for in the last few seconds. Starting it asks, as does ASK_FOR_FIGURES on REPLY_FD.
  *
  * Energy takes as long as all the other figures together. With --energy-later, the first sample
  * leaves it to a second that follows at once.
@@ -126,19 +125,23 @@ static bool send_sample(struct sample *reply, struct cards cards, struct schedul
     return changed;
 }
 
-/* False if it was cut short, because figures are wanted and the last sample had none. */
+/* False if it was cut short, because a sample is wanted, or figures that the last one lacked. */
 static bool sleep_until(struct schedule *schedule, int64_t due_ms)
 {
     for (int64_t left_ms; (left_ms = due_ms - steady_clock_ms()) > 0;) {
         char bytes[64];
         if (poll(&(struct pollfd){schedule->requests, .events = POLLIN}, 1, (int)left_ms) <= 0)
             continue;
-        if (read(schedule->requests, bytes, sizeof bytes) <= 0) {
+        ssize_t count = read(schedule->requests, bytes, sizeof bytes);
+        if (count <= 0) {
             schedule->requests = -1;
             continue;
         }
-        schedule->figures_until_ms = steady_clock_ms() + SAMPLER_KEEP_MS;
-        if (!schedule->had_figures)
+        bool wants_figures = memchr(bytes, ASK_FOR_FIGURES, (size_t)count);
+        if (wants_figures)
+            schedule->figures_until_ms = steady_clock_ms() + SAMPLER_KEEP_MS;
+        if ((wants_figures && !schedule->had_figures) ||
+            memchr(bytes, ASK_FOR_SAMPLE, (size_t)count))
             return false;
     }
     return true;

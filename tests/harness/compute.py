@@ -1,11 +1,14 @@
 """A machine put together card by card, for the tests of pick, run, env and split."""
 import itertools
+import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 from fakes.vendors import H100, Chip
+
+from .files import WHICHGPU
 
 GIB = 1 << 30
 LOADERS = sys.executable, "-IS", Path(__file__).with_name("loaders.py")
@@ -130,3 +133,26 @@ def refusals(daemon, *arguments, status=1, **env):
 
 def shares(daemon, total, *needs, **env):
     return {share["gpu"]: share["items"] for share in daemon.json("split", total, *needs, env=env)}
+
+
+def claims(daemon, **env):
+    """The rows of `who --claims`, with the real pids of the real /proc."""
+    return daemon.json("who", "--claims", env={"LD_PRELOAD": None, **env})
+
+
+def is_claimed(daemon, **env):
+    return daemon.run("pick", "--idle", status=None, env=env).returncode == 1
+
+
+def queued(job):
+    """Returns the job once it says that it waits, by when it has its place."""
+    assert "waiting for" in job.stderr.readline()
+    return job
+
+
+def as_user(daemon, uid):
+    """The options that start a client as that user, who may not reach the build tree."""
+    program = daemon.folder / "whichgpu"
+    if not program.exists():
+        shutil.copy(WHICHGPU, program)
+    return dict(executable=program, user=uid, group=uid, env={"LD_PRELOAD": None})

@@ -15,7 +15,7 @@ LIBRARIES = ["libOpenCL.so*", "libvulkan.so*", "libpocl.so*", "libvulkan_lvp.so"
 
 # Patterns for isolate.c. Real processes, such as probes and a test's programs, are real in /proc.
 PATHS = [
-    "!/tmp/whichgpu-[0-9]*", "!/tmp/whichgpu.claims", "/tmp",
+    "!/tmp/whichgpu-[0-9]*", "!/tmp/.whichgpu-*", "/tmp",
     *(glob.escape(str(path)) for path in (SOURCE, BUILD, Path(tempfile.gettempdir()).resolve())),
     *(f"/dev/{name}" for name in ("null", "zero", "full", "*random", "std*", "fd", "tty", "pts")),
     "!/proc/1", "!/proc/*/cgroup", "/proc/[0-9]*", "/proc/self", "/proc/thread-self",

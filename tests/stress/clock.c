@@ -1,6 +1,6 @@
 /*
  * Preloaded, this sets the wall clock off by the seconds that the link $CLOCK_OFFSET points to, and
- * makes the machine seem to have slept for those of $CLOCK_SLEPT.
+ * makes the machine seem to have slept for those of $CLOCK_SLEPT, and run for $CLOCK_RAN.
  */
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -24,5 +24,7 @@ int clock_gettime(clockid_t clock, struct timespec *time)
         time->tv_sec += offset_seconds("CLOCK_OFFSET");
     if (status == 0 && clock == CLOCK_BOOTTIME)
         time->tv_sec += offset_seconds("CLOCK_SLEPT");
+    if (status == 0 && clock == CLOCK_MONOTONIC)
+        time->tv_sec += offset_seconds("CLOCK_RAN");
     return (int)status;
 }

@@ -90,7 +90,8 @@ static struct allocation allocation(void)
 static const char *best(struct needs needs, struct holder_list holders)
 {
     struct comparison comparison = compare_all(allocation(), needs, EACH_GPU);
-    comparison_refuse_busy(&comparison, &(struct claims){.fd = -1}, holders);
+    comparison_refuse_busy(&comparison, &(struct sharing){&state, .holders = holders},
+                           &(struct claim){0});
     struct candidates chosen = ranking_choose(&comparison);
     return chosen.count ? chosen.items[0].gpu->id : "none";
 }

@@ -1,4 +1,6 @@
 """Choosing on a server that others use too: jobs, free memory, health, several cards, MIG."""
+import time
+
 import pytest
 from fakes.vendors import H100
 from harness import Server
@@ -82,6 +84,39 @@ def test_a_failed_card_is_never_chosen(four, start):
     assert "failed" in refusals(daemon, "env", "--gpu", lost.pci, "--wait")[lost.pci]
     daemon.run("pick", "--count", 4, "--wait", status=1)
     assert pick(daemon, CUDA_VISIBLE_DEVICES="2") == four.cards[2].id, "it keeps its number"
+
+
+def test_an_empty_card_goes_before_a_faster_one_in_use(four, start):
+    fast, *rest = four.chips
+    four.vendors.cuda([fast, *(chip.with_cuda(multiprocessors=50) for chip in rest)])
+    set_jobs(four, 1, 0, 0, 0)
+    daemon = start(four)
+    assert {read_line(launch(daemon)) for _ in rest} == {chip.uuid for chip in rest}
+
+
+def test_among_cards_in_use_the_fewest_jobs_win_and_then_the_most_room(four, start):
+    four.vendors.nvml([with_jobs(chip, count, size * GIB) for chip, count, size in
+                       zip(four.chips, [2, 1, 1, 1], [1, 21, 20, 79])])
+    assert pick(start(four)) == four.cards[2].id
+
+
+@pytest.mark.parametrize("fault", [dict(uncorrected_ecc_errors=3), dict(remap_pending=True)])
+def test_a_card_with_faulty_memory_gets_a_job_only_by_name(four, start, fault):
+    Nvidia(four, four.chips).set(four.cards[0], **fault)
+    daemon = start(four)
+    assert pick(daemon, "--idle", "--count", 3).split() == ids(four, 1, 2, 3)
+    assert "--gpu" in refusals(daemon, "env", "--gpu", "nvidia", "--count", 4)[four.cards[0].id]
+    assert "needs attention" in daemon.run("run", "--gpu", four.cards[0].id, "true").stderr
+
+
+def test_a_card_is_idle_as_soon_as_its_job_has_ended(four, start):
+    set_jobs(four, 1, 1, 1, 1)
+    daemon = start(four)
+    for card in range(4):
+        daemon.run("pick", "--idle", "--count", card + 1, status=1)
+        set_jobs(four, *[0] * (card + 1), *[1] * (3 - card))
+        time.sleep(0.02)  # the least time between two samples
+        daemon.run("pick", "--idle", "--count", card + 1)
 
 
 def test_an_exclusive_card_takes_one_job(server, start):

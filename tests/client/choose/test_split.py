@@ -42,9 +42,11 @@ def test_measurements_replace_estimates_on_the_same_scale(both_chips):
     assert [(each["items"], each["estimated"]) for each in both_chips.json("split", 1000)] == [
         (796, False), (204, True)]
     measure(both_chips, SMALL, 10e9, busy=True)
+    assert shares(both_chips, 1000) == {BIG: 796, SMALL: 204}
+    measure(both_chips, SMALL, 10e9)
     assert shares(both_chips, 1000) == {BIG: 750, SMALL: 250}
     table = both_chips.run("split", 1000).stdout
-    assert "estimated" not in table and "measured while busy" in table
+    assert "estimated" not in table and "measured" in table
 
 
 def test_the_cpu_takes_part_only_in_opencl(both_chips):
