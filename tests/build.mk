@@ -17,7 +17,8 @@ dist-python-tests:
 	(cd $(srcdir) && find tests -name debian -prune -o -name '*.py' -print | \
 		tar -cf - -T -) | tar -xf - -C $(distdir)
 
-EXTRA_DIST += tests/kernel/fetch tests/kernel/init
+EXTRA_DIST += tests/kernel/fetch tests/kernel/init tests/kernel/laptop/Kbuild \
+	tests/kernel/laptop/laptop.c
 
 # Debian's Python modules are there for its own interpreter, whichever comes first on PATH.
 .PHONY: check-kernel clean-kernel

@@ -9,7 +9,9 @@ from pathlib import Path
 from harness import BUILD, until, validate
 
 HERE = Path(__file__).parent
-PROGRAMS = ["bin/whichgpu", "bin/whichgpud", "libexec/whichgpu/probe-cuda"]
+PROGRAMS = ["bin/whichgpu", "bin/whichgpud",
+            *(f"libexec/whichgpu/{name}"
+              for name in ("probe-cuda", "probe-opencl", "probe-vulkan", "top"))]
 PATIENCE = 120  # seconds; emulation on a loaded machine is slow
 
 
@@ -25,7 +27,7 @@ def _install(program, root, name):
         _copy(library, root / library.lstrip("/"))
 
 
-def _make_initramfs(kernel, folder):
+def _make_initramfs(kernel, folder, modules):
     root = folder / "root"
     for name in "proc", "sys", "dev", "tmp", "etc":
         (root / name).mkdir(parents=True)
@@ -34,6 +36,8 @@ def _make_initramfs(kernel, folder):
     for name in PROGRAMS:
         _install(BUILD / name, root, name)
     shutil.copytree(kernel / "modules", root / "modules")
+    for module in modules:
+        shutil.copy(module, root / "modules")
     subprocess.run("find . | cpio --quiet -o -H newc -R 0:0 > ../initramfs", shell=True, cwd=root,
                    check=True)
     return folder / "initramfs"
@@ -42,7 +46,11 @@ def _make_initramfs(kernel, folder):
 class Guest:
     """It has no network. Commands go in by its serial port, and devices by QEMU's monitor."""
 
-    def __init__(self, kernel, folder):
+    def __init__(self, kernel, folder, options, modules=(), shared=()):
+        """options: more for QEMU. modules: more for modprobe. shared: folders for mount()."""
+        for path in shared:
+            options = [*options, "-virtfs", f"local,path={path},mount_tag={Path(path).name},"
+                       "security_model=none,readonly=on,multidevs=remap"]
         self._folder = folder
         self._console = folder / "console"
         self._commands = 0
@@ -50,9 +58,9 @@ class Guest:
         with self._console.open("wb") as console:
             self._qemu = subprocess.Popen(
                 ["qemu-system-x86_64", "-accel", "tcg", "-m", "512", "-nodefaults", "-nic", "none",
-                 "-vga", "std", "-display", "none", "-no-reboot", "-serial", "stdio",
+                 *options, "-display", "none", "-no-reboot", "-serial", "stdio",
                  "-qmp", f"unix:{folder}/monitor,server=on,wait=off",
-                 "-kernel", kernel / "vmlinuz", "-initrd", _make_initramfs(kernel, folder),
+                 "-kernel", kernel / "vmlinuz", "-initrd", _make_initramfs(kernel, folder, modules),
                  "-append", "console=ttyS0 loglevel=1 panic=-1 no_timer_check"],
                 stdin=subprocess.PIPE, stdout=console, stderr=console)
 
@@ -72,6 +80,11 @@ class Guest:
         output, status = self._outcome(self._commands)
         assert status == "0", f"`{command}` exited with {status}:\n{output}"
         return output
+
+    def mount(self, path):
+        """Shows one of the host's shared folders, read-only, at the same path."""
+        self.run(f"modprobe 9pnet_virtio && modprobe 9p && mkdir -p {path} && "
+                 f"mount -t 9p -o ro,cache=loose,msize=262144 {Path(path).name} {path}")
 
     def start(self, command):
         """Starts a program as an ordinary user, and returns its pid."""

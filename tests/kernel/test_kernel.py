@@ -3,14 +3,11 @@ Fakes share our assumptions, so this runs on a real kernel. The daemon polls onc
 it learns of every change from the kernel's notifications.
 """
 import contextlib
-import platform
-import shutil
-import subprocess
 import time
 
 import pytest
-from harness import BUILD, until
-from kernel.guest import HERE, Guest
+from harness import until
+from kernel.guest import Guest
 
 pytestmark = pytest.mark.heavy
 
@@ -133,23 +130,9 @@ def the_machine_sleeps(guest):
 
 
 @pytest.fixture
-def kernel():
-    if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
-        pytest.skip("the guest runs this build's programs, so they must be for x86-64 Linux")
-    for tool in "qemu-system-x86_64", "busybox", "cpio":
-        if not shutil.which(tool):
-            pytest.skip(f"needs {tool}")
-    folder = BUILD / "tests/kernel/debian"
-    fetch = subprocess.run([HERE / "fetch", folder], stderr=subprocess.PIPE, text=True)
-    if fetch.returncode == 77:
-        pytest.skip(fetch.stderr)
-    assert fetch.returncode == 0, fetch.stderr
-    return folder
-
-
-@pytest.fixture
 def guest(kernel, new_folder):
-    with contextlib.closing(Guest(kernel, new_folder())) as guest:
+    with contextlib.closing(Guest(kernel, new_folder(), ["-vga", "std"])) as guest:
+        guest.run("modprobe bochs")
         # QEMU has no platform profile. This file announces its changes in the same way.
         guest.run("mount -t tmpfs none /sys/firmware/acpi")
         guest.run("ln -s /sys/class/tty/tty0/active /sys/firmware/acpi/platform_profile")
