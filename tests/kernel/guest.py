@@ -12,7 +12,7 @@ HERE = Path(__file__).parent
 PROGRAMS = ["bin/whichgpu", "bin/whichgpud",
             *(f"libexec/whichgpu/{name}"
               for name in ("probe-cuda", "probe-opencl", "probe-vulkan", "top"))]
-PATIENCE = 120  # seconds; emulation on a loaded machine is slow
+PATIENCE = 600  # seconds; emulation on a loaded machine is slow
 
 
 def _copy(source, destination):
@@ -55,6 +55,7 @@ class Guest:
         self._console = folder / "console"
         self._commands = 0
         self._seq = 0
+        self.user = "user"  # who runs whichgpu
         with self._console.open("wb") as console:
             self._qemu = subprocess.Popen(
                 ["qemu-system-x86_64", "-accel", "tcg", "-m", "512", "-nodefaults", "-nic", "none",
@@ -91,7 +92,7 @@ class Guest:
         return int(self.run(f"{{ su user -c 'exec {command}' & }} 2>/tmp/log; echo $!"))
 
     def whichgpu(self, arguments):
-        return self.run(f"su user -c 'whichgpu --no-start {arguments}'")
+        return self.run(f"su {self.user} -c 'whichgpu --no-start {arguments}'")
 
     def ask(self, arguments):
         return json.loads(self.whichgpu(f"--json {arguments} 2>/dev/null"))
