@@ -10,8 +10,7 @@
 #define OPENER_LIMIT 64
 #define OPENER_MEMORY_MS (5 * MINUTE_MS)
 #define SAME_OPEN_MS 150          /* a program opens several files as it starts */
-#define RESUME_MS (5 * SECOND_MS) /* from a traced wake until the open that made it is announced   \
-                                   */
+#define RESUME_MS (5 * SECOND_MS) /* from a traced wake until its open is announced */
 #define POLLING_COUNT 3
 
 int holders_compare(const void *a, const void *b)
@@ -77,20 +76,26 @@ static struct opener *add_opener(struct arena *arena, struct openers *openers)
 /*
  * A read of an awake GPU is over too soon to see who made it, and so may be a monitor's run. It
  * counts for the program that was seen to read that file, or for the monitor. One that was seen
- * only once does not take over from an unknown one.
+ * only once does not take over from an unknown one, unless its read began this time awake. A read
+ * that wakes the GPU lasts, so if its program is not seen, it is none of those that have been.
  */
-static struct opener *find_likeliest(struct openers openers, const struct device_open *open,
+static struct opener *find_likeliest(const struct core *core, const struct device_open *open,
                                      const char *file, int64_t at_ms)
 {
+    const struct awake_time *awake = array_find(core->cache.awake, gpu, open->gpu);
+    int64_t waker = file && awake && awake->woken_by ? awake->woken_by->pid : -1;
     struct opener *likeliest = NULL;
     int best = 0;
-    array_each (opener, openers) {
-        bool fits =
-            (file || opener->role == ROLE_MONITOR) && at_ms - opener->last <= SLEEP_DELAY_MS;
+    array_each (opener, core->account.openers) {
+        bool fits = (file ? awake != NULL : opener->role == ROLE_MONITOR) &&
+                    at_ms - opener->last <= SLEEP_DELAY_MS;
         if (!text_equal(opener->gpu, open->gpu) || !text_equal(opener->file, file) ||
             (opener->process.pid && !fits))
             continue;
-        int rank = !opener->process.pid ? 2 : opener->count > 1 ? 3 : 1;
+        int rank = opener->process.pid == waker ? 4
+                   : !opener->process.pid       ? 2
+                   : opener->count > 1          ? 3
+                                                : 1;
         if (rank > best || (rank == best && opener->last > likeliest->last)) {
             likeliest = opener;
             best = rank;
@@ -106,10 +111,11 @@ static bool is_same_open(const struct opener *opener, const struct device_open *
            (open->held_already || at_ms - opener->last < apart_ms);
 }
 
-static void note_open(struct arena *arena, struct account *account, const struct device_open *open,
-                      int64_t now_ms)
+static void note_open(struct core *core, const struct device_open *open)
 {
-    int64_t at_ms = now_ms - open->ago_ms;
+    struct arena *arena = &core->arena;
+    struct account *account = &core->account;
+    int64_t at_ms = core->now_ms - open->ago_ms;
     if (!open->gpu || open->ago_ms < 0 || open->ago_ms > DAY_MS)
         return;
     const char *file = text_starts_with(open->file, SYSFS_FILE_PREFIX) ? open->file : NULL;
@@ -120,7 +126,7 @@ static void note_open(struct arena *arena, struct account *account, const struct
         return;
 
     struct opener *opener = open->process.pid ? find_opener(account->openers, open)
-                                              : find_likeliest(account->openers, open, file, at_ms);
+                                              : find_likeliest(core, open, file, at_ms);
     if (!opener) {
         opener = add_opener(arena, &account->openers);
     } else if (!open->process.pid) {
@@ -195,7 +201,7 @@ void holders_take(struct core *core, const struct holder_update *update)
 
     array_remove_if(opener, account->openers, is_forgotten(opener, core->now_ms));
     array_each (open, update->opens) {
-        note_open(arena, account, open, core->now_ms);
+        note_open(core, open);
         if (!open->role && !text_starts_with(open->file, SYSFS_FILE_PREFIX))
             samples_note_open(core, open, core->now_ms - open->ago_ms);
     }
