@@ -471,7 +471,8 @@ def test_never_sleeps_because_it_may_not_and_a_fix_that_works(laptop, start):
     daemon = start(laptop)
     finding = only(daemon, "never-sleeps", "warning")
     control = f"/sys/bus/pci/devices/{laptop.discrete.id}/power/control"
-    assert finding["command"].endswith(f"tee {control}")
+    assert f"tee {control} && " in finding["command"]
+    laptop.path("/etc/udev/rules.d").mkdir(parents=True)
     run_fix(daemon, finding["command"].replace(control, str(laptop.path(control))))
     daemon.run("refresh")
     assert findings(daemon) == []
