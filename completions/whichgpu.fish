@@ -27,6 +27,14 @@ function __whichgpu_value -a name
             # Ids come from the cache of a daemon that is already running.
             printf '%s\n' active integrated discrete external igpu dgpu egpu
             whichgpu --no-start list --format '{id}' 2>/dev/null
+        case APP
+            if test (count (__whichgpu_words)) -gt 1
+                __whichgpu_value GPU
+                return
+            end
+            set -l folders ~/.local/share /usr/share $XDG_DATA_HOME (string split : -- $XDG_DATA_DIRS)
+            set -l files $folders/applications/*.desktop
+            string replace -r '.*/(.*)\.desktop$' '$1' -- $files
         case MODE
             printf '%s\n' none headless virtual discrete hybrid integrated
         case TYPE
@@ -153,6 +161,8 @@ __whichgpu_flag run prefer '' 'performance|battery' 'the fastest GPU, or the one
 __whichgpu_flag run wait '' '' 'wait until the needs can be met'
 __whichgpu_flag run timeout '' 'TIME' 'wait for at most this long'
 __whichgpu_flag run fallback '' '' 'if no GPU fits or no daemon answers, run CMD unchanged'
+__whichgpu_command pin 'APP' 'Make a program'\''s launcher always start it on one GPU'
+__whichgpu_flag pin remove '' '' 'undo the pin of APP'
 __whichgpu_command env '' 'Print the variables that make a program use a GPU'
 __whichgpu_flag env gpu '' 'GPU' 'use this GPU, or these: A,B'
 __whichgpu_flag env only '' '' 'hide the other GPUs from the program'

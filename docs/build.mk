@@ -13,6 +13,7 @@ nobase_dist_doc_DATA = \
 	docs/macos.md \
 	docs/monitoring.md \
 	docs/performance.md \
+	docs/pins.md \
 	docs/protocol.md \
 	docs/recipes.md \
 	docs/shared-servers.md \

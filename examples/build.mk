@@ -6,7 +6,7 @@ examplesdir = $(docdir)/examples
 dist_examples_DATA = examples/balance.c examples/subscribe.py
 
 recipesdir = $(docdir)/examples/recipes
-dist_recipes_DATA = examples/recipes/firefox-integrated.desktop \
+dist_recipes_DATA = \
 	examples/recipes/polybar.ini examples/recipes/prompt.fish examples/recipes/prompt.sh \
 	examples/recipes/starship.toml examples/recipes/tmux.conf \
 	examples/recipes/waybar.css examples/recipes/waybar.jsonc

@@ -65,6 +65,11 @@ static char *find_installed(const char *relative_dir, const char *configured_dir
     return path ? path : xasprintf("%s/%s", configured_dir, name);
 }
 
+char *path_client(void)
+{
+    return find_installed("../../bin", BINDIR, "whichgpu");
+}
+
 char *path_daemon(void)
 {
     return find_installed(".", BINDIR, "whichgpud");

@@ -25,6 +25,7 @@ bool path_to_address(const char *path, struct sockaddr_un *address);
  * Installed files. Each is looked for relative to this program, so that a build tree or a moved
  * prefix works, and otherwise where configure said.
  */
+NEVER_NULL char *path_client(void); /* for a program in libexec */
 NEVER_NULL char *path_daemon(void);
 NEVER_NULL char *path_helper(const char *name);
 NEVER_NULL char *path_data(const char *name);

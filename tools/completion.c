@@ -103,6 +103,8 @@ void completion_print_zsh_arguments(void)
             printf("': : _whichgpu_value \"");
             print_operand(command);
             fputs("\"'", stdout);
+            if (strstr(command->operands, " GPU"))
+                fputs(" ': : _whichgpu_value GPU'", stdout);
         }
         each_flag(command, print_zsh_flag);
         puts(") ;;");

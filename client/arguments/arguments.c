@@ -94,7 +94,7 @@ static struct given_flag read_flag(const struct command *command, char **argv, i
 static void check_operands(const struct arguments *arguments)
 {
     const struct command *command = arguments->command;
-    int allowed = command->operands ? 1 : 0;
+    int allowed = !command->operands ? 0 : strchr(command->operands, ' ') ? 2 : 1;
     if (allowed && *command->operands != '[' && !arguments->operand_count)
         fail(EXIT_USAGE, "%s needs %s; see 'whichgpu %s --help'", command->name, command->operands,
              command->name);

@@ -46,11 +46,11 @@ struct command_group {
 extern const struct command_group command_groups[];
 extern const struct flag global_flags[];
 
-extern const struct command active_command, awake_command, bench_command, cordon_command, doctor_command,
-    env_command, history_command, list_command, metrics_command, pick_command, record_command,
-    refresh_command, replay_command, report_command, run_command, show_command, split_command,
-    status_command, stop_command, top_command, tray_command, wait_command, watch_command,
-    who_command, why_command;
+extern const struct command active_command, awake_command, bench_command, cordon_command,
+    doctor_command, env_command, history_command, list_command, metrics_command, pick_command,
+    pin_command, record_command, refresh_command, replay_command, report_command, run_command,
+    show_command, split_command, status_command, stop_command, top_command, tray_command,
+    wait_command, watch_command, who_command, why_command;
 
 /* The command's own flags, then the global ones; NULL past the last. */
 const struct flag *command_flag_at(const struct command *command, size_t index);

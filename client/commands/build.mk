@@ -15,6 +15,7 @@ libclient_a_SOURCES += \
 	client/commands/metrics.c \
 	client/commands/needs.c client/commands/needs.h \
 	client/commands/pick.c \
+	client/commands/pin.c \
 	client/commands/record.c \
 	client/commands/refresh.c \
 	client/commands/replay.c \

@@ -3,10 +3,20 @@ if HAVE_GIO
 pkglibexec_PROGRAMS += libexec/whichgpu/desktop
 endif
 libexec_whichgpu_desktop_SOURCES = \
+	client/desktop/app_search.c \
+	client/desktop/apps.c client/desktop/apps.h \
 	client/desktop/autostart.c \
 	client/desktop/desktop.h \
+	client/desktop/entries.c client/desktop/entries.h \
+	client/desktop/file_types.c client/desktop/file_types.h \
 	client/desktop/main.c \
 	client/desktop/notification.c client/desktop/notification.h \
+	client/desktop/override.c client/desktop/override.h \
+	client/desktop/pin.c \
+	client/desktop/pin_limits.c \
+	client/desktop/pin_start.c \
+	client/desktop/pins.c client/desktop/pins.h \
+	client/desktop/script.c client/desktop/script.h \
 	client/desktop/tray.c \
 	client/desktop/tray_icon.c client/desktop/tray_icon.h \
 	client/desktop/tray_item.c client/desktop/tray_item.h \

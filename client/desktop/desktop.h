@@ -11,3 +11,7 @@ struct action {
 int autostart_run(char **words); /* CLIENT adds the tray's entry; no word removes it */
 int notify_run(char **words);    /* shows each line of standard input: a title, a tab and a body */
 int tray_run(char **words);      /* CLIENT, the path of whichgpu */
+int pin_run(char **words);       /* FORM APP GPU */
+int unpin_run(char **words);     /* FORM APP */
+int pins_run(char **words);      /* FORM */
+int start_run(char **words);     /* see script.h */

@@ -9,10 +9,8 @@
 #include "client/terminal/output.h"
 
 static const struct action actions[] = {
-    {"autostart", autostart_run},
-    {"notify", notify_run},
-    {"tray", tray_run},
-    {0},
+    {"autostart", autostart_run}, {"notify", notify_run}, {"tray", tray_run},   {"pin", pin_run},
+    {"pins", pins_run},           {"start", start_run},   {"unpin", unpin_run}, {0},
 };
 
 int main(int argc, char **argv)

@@ -183,6 +183,12 @@ bool driver_may_serve(const struct loader_driver *driver, const struct gpu *gpu)
     return api_driver_serves(known, gpu->vendor_id, gpu->device_id, driver_name(gpu->driver));
 }
 
+bool driver_may_open(const struct loader_driver *driver, const struct gpu *gpu)
+{
+    const struct api_driver *known = known_driver(driver);
+    return driver_may_serve(driver, gpu) || (known && api_driver_reaches(known, gpu->vendor_id));
+}
+
 bool driver_is_only_for_others(const struct loader_driver *driver, struct gpus gpus)
 {
     const struct api_driver *known = known_driver(driver);

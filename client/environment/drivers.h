@@ -24,6 +24,9 @@ struct vulkan_manifests vulkan_manifests_read(struct arena *arena, struct texts 
 /* Whether it may offer or open this GPU. A driver of which nothing is known may open any. */
 bool driver_may_serve(const struct loader_driver *driver, const struct gpu *gpu);
 
+/* The same, or it opens this GPU while it looks for its own. */
+bool driver_may_open(const struct loader_driver *driver, const struct gpu *gpu);
+
 /* Whether it is known by name to be for hardware, and for none of these GPUs. */
 bool driver_is_only_for_others(const struct loader_driver *driver, struct gpus gpus);
 

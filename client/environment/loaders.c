@@ -46,7 +46,7 @@ static void note_leaks(struct environment *environment, const struct loader_driv
                        const char *api)
 {
     array_each (other, environment->others)
-        if (driver_may_serve(driver, other))
+        if (driver_may_open(driver, other))
             environment_note_leak(environment, other, api);
 }
 

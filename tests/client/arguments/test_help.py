@@ -161,15 +161,19 @@ def test_every_command_flag_and_event_type_completes(open_shell, new_daemon):
     lines += [f"whichgpu {command} {flag}" for command in commands()
               for flag in flags_of(WHICHGPU, command)]
     lines += [f"whichgpu watch --type {type}" for type in documented("Event")]
-    lines = [line for line in lines if line not in ("whichgpu who", "whichgpu why")]  # ambiguous
+    ambiguous = "whichgpu who", "whichgpu why", "whichgpu pin"
+    lines = [line for line in lines if line not in ambiguous]
     assert_completes(open_shell(new_daemon()), *(f"{line[:-1]}|{line[-1]}" for line in lines))
 
 
 def test_values_and_operands_complete(open_shell, new_daemon):
     daemon = new_daemon()
     (daemon.folder / "home/story.jsonl").touch()
+    (daemon.folder / "home/.local/share/applications").mkdir(parents=True)
+    (daemon.folder / "home/.local/share/applications/zz.example.App.desktop").touch()
     assert_completes(
         open_shell(daemon),
+        "whichgpu pin zz.|example.App", "whichgpu pin zz.example.App inte|grated",
         "whichgpu --socket list doc|tor", "whichgpu --json pick --api o|pencl",
         "whichgpu pick --prefer=b|attery", "whichgpu watch --type wake,sl|eep",
         "whichgpu wait mode=hy|brid", "whichgpu wait asleep=dis|crete", "whichgpu help hi|story",
