@@ -137,6 +137,7 @@ static const struct holders *who_for(const struct daemon *daemon, const struct c
         /* A recording has the holders that it has seen, and nothing else. */
         who->hidden |= daemon->holders.late || daemon->options.replay;
     }
+    who->in_container = who->hidden && !daemon->options.replay && platform_has_foreign_pids();
     return privacy_redact_who(arena, who, call->peer);
 }
 

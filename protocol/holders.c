@@ -99,6 +99,7 @@ static const struct field holders_fields[] = {
     {FIELD(holders, hidden)},
     {FIELD(holders, measuring), .presence = OPTIONAL},
     {FIELD(holders, error), .presence = OPTIONAL},
+    {FIELD(holders, in_container), .presence = OPTIONAL},
     {ARRAY_FIELD(holders, openers, opener), .presence = OPTIONAL},
     {ARRAY_FIELD(holders, awake, awake_period), .presence = OPTIONAL},
     {ARRAY_FIELD(holders, waking, wake_run), .presence = OPTIONAL},

@@ -117,6 +117,7 @@ struct holders {
     const char *error; /* why programs that open a GPU are not noticed at once; or NULL */
 
     /* Only in the result of `who`. */
+    bool in_container; /* the daemon is, so processes outside that are among the hidden */
     struct openers openers;
     struct awake_periods awake;
     struct wake_runs waking;

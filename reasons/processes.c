@@ -207,7 +207,9 @@ void find_hidden_jobs(struct inquiry *inquiry)
         return;
     reason_add(inquiry, REASON_UNKNOWN, NULL, "%s that cannot be seen from here %s using it",
                hidden == 1 ? "a job" : "jobs", hidden == 1 ? "is" : "are");
-    reason_advise(inquiry, "Root sees every process, if it is outside any container.");
+    reason_advise(inquiry, inquiry->evidence->holders.in_container
+                               ? "Root sees every process, outside this container."
+                               : "Root sees every process.");
     if (!inquiry->evidence->is_root)
         reason_set_command(inquiry, "sudo whichgpu why");
 }

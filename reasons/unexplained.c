@@ -56,7 +56,9 @@ void admit_unexplained(struct inquiry *inquiry)
     else if (desktop)
         reason_say(inquiry, "As usual, it is held by %s.", desktop);
     else if (evidence->holders.hidden)
-        reason_say(inquiry, "Other users' processes, and those outside a container, are hidden.");
+        reason_say(inquiry, "Other users' processes%s are hidden.",
+                   inquiry->evidence->holders.in_container ? ", and those outside this container,"
+                                                           : "");
 
     if (is_recent(inquiry, inquiry->facts->since))
         reason_advise(inquiry, "Wait half a minute, since it may be about to sleep.");

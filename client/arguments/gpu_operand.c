@@ -28,6 +28,38 @@ void gpus_fail_unmatched(struct gpus gpus, const char *selector)
     quit_listing(EXIT_NO, gpus);
 }
 
+void gpus_fail_no_gpu_or_process(struct gpus gpus, const char *operand)
+{
+    complain(
+        "no GPU matches '%s', and no process of that name is seen to hold one; this machine has%s",
+        operand, gpus.count ? ":" : " none");
+    quit_listing(EXIT_NO, gpus);
+}
+
+/* Linux cuts a name to 15 bytes, so a longer one is completed from the program's path. */
+bool holder_is_named(struct arena *arena, const struct holder *holder, const char *text)
+{
+    char *program = arena_text(arena, holder->command ? holder->command : "");
+    program[strcspn(program, " ")] = '\0';
+    const char *slash = strrchr(program, '/');
+    const char *whole = slash ? slash + 1 : program;
+    return text_contains(holder->name, text) ||
+           (holder->name && text_starts_with(whole, holder->name) && text_contains(whole, text));
+}
+
+bool selector_is_kind(struct arena *arena, const char *selector)
+{
+    struct gpu kinds[] = {
+        {.kind = KIND_INTEGRATED}, {.kind = KIND_DISCRETE}, {.kind = KIND_EXTERNAL}};
+    return selector_match(arena, (struct gpus){kinds, .count = COUNT(kinds)}, selector).count;
+}
+
+bool operand_may_name_process(struct arena *arena, const struct state *state, const char *operand)
+{
+    return operand && !selector_needs_probes(operand) &&
+           !selector_match(arena, state->gpus, operand).count && !selector_is_kind(arena, operand);
+}
+
 const char *selector_in_job(struct arena *arena, const struct state *state, const char *selector)
 {
     if (!selector_needs_probes(selector) || selector_is_uuid(selector))

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "protocol/holders.h"
 #include "protocol/selector.h"
 
 /* Returns `selector`, which may be NULL, or fails as bad usage. Call it before the daemon. */
@@ -16,6 +17,18 @@ const struct gpu *gpus_select_one(struct arena *arena, const struct state *state
 
 /* Says that `selector` matches none of `gpus`, and lists them. */
 _Noreturn void gpus_fail_unmatched(struct gpus gpus, const char *selector);
+
+/* Whether it means integrated, discrete or external, whatever GPUs there are. */
+bool selector_is_kind(struct arena *arena, const char *selector);
+
+/* Whether it names no GPU here, and has no form that only a GPU has. `operand` may be NULL. */
+bool operand_may_name_process(struct arena *arena, const struct state *state, const char *operand);
+
+/* As gpus_fail_unmatched, for an operand that could also have named a process. */
+_Noreturn void gpus_fail_no_gpu_or_process(struct gpus gpus, const char *operand);
+
+/* Whether its name contains `text`, in any case. */
+bool holder_is_named(struct arena *arena, const struct holder *holder, const char *text);
 
 /* Prints those of `items` whose member `key` is null or the id of one of `gpus`. */
 void gpus_print_json(struct gpus gpus, const cJSON *items, const char *key);

@@ -4,11 +4,13 @@
 #include "client/render/cards.h"
 #include "client/render/overview.h"
 #include "client/terminal/output.h"
+#include "reasons/reasons.h"
 
 struct listing {
     cJSON *reply; /* the State as it was sent */
     struct state *state;
     struct holder_list jobs;
+    struct gpu_briefs awake; /* the cards whose first reason is shown */
 };
 
 static bool has_unsampled(const struct state *state, struct gpus gpus)
@@ -41,11 +43,27 @@ static struct listing gather(const struct arguments *arguments, struct connectio
     unsigned parts = for_people ? BIT(PART_LIVE) | BIT(PART_WHO_BRIEF) : BIT(PART_JOBS);
     cJSON *reply = ask_query_json(connection, (struct query){parts, .wait = live, .wake = wake});
     struct query_result *result = DECODE(arena, query_result, reply);
-    listing =
-        (struct listing){cJSON_DetachItemFromObjectCaseSensitive(reply, KEY(query_result, state)),
-                         &result->state, result->who ? result->who->processes : listing.jobs};
+    listing = (struct listing){
+        cJSON_DetachItemFromObjectCaseSensitive(reply, KEY(query_result, state)), &result->state,
+        result->who ? result->who->processes : listing.jobs, .awake = {0}};
     cJSON_Delete(reply);
     return listing;
+}
+
+/* One call that waits for nothing, and only if a laptop's card is awake beside the active GPU. */
+static struct gpu_briefs ask_awake(struct arena *arena, struct connection *connection,
+                                   const struct state *state)
+{
+    bool any = false;
+    array_each (gpu, state->gpus)
+        any |= gpu->state == STATE_AWAKE && kind_is_discrete(gpu->kind) && !gpu->active;
+    const struct awake_result *result =
+        any && is_dual_gpu_laptop(state) ? TRY_ASK(arena, connection, awake_result, "awake", NULL)
+                                         : NULL;
+    struct gpu_briefs awake = result ? result->gpus : (struct gpu_briefs){0};
+    array_remove_if(gpu, awake,
+                    gpu->state != STATE_AWAKE || !kind_is_discrete(gpu->kind) || gpu->active);
+    return awake;
 }
 
 static void print_for_people(const struct arguments *arguments, const struct listing *listing,
@@ -58,7 +76,7 @@ static void print_for_people(const struct arguments *arguments, const struct lis
         overview_print_faults(gpus);
         overview_print_warnings(state);
     } else {
-        overview_print(state, gpus, live);
+        overview_print(state, gpus, live, listing->awake);
     }
     if (live && !flag_given(arguments, "--wake") && has_unsampled(state, gpus))
         complain("a GPU that can sleep was not sampled; --wake samples it too");
@@ -102,6 +120,8 @@ static int run(const struct arguments *arguments)
     struct connection *connection = daemon_connect(arguments);
     selector = ask_card_of_partition(arguments->arena, connection, selector);
     struct listing listing = gather(arguments, connection, !arguments->json && !template);
+    if (!arguments->json && !template)
+        listing.awake = ask_awake(arguments->arena, connection, listing.state);
     connection_close(connection);
     print(arguments, &listing, selector, template);
     return EXIT_YES;

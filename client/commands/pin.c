@@ -2,20 +2,13 @@
 #include "client/commands/ask.h"
 #include "client/commands/desktop.h"
 
-/* A kind is no slip of the finger, and another mode or a dock may bring such a GPU. */
-static bool may_come_later(struct arena *arena, const char *selector)
-{
-    struct gpu kinds[] = {
-        {.kind = KIND_INTEGRATED}, {.kind = KIND_DISCRETE}, {.kind = KIND_EXTERNAL}};
-    return selector_match(arena, (struct gpus){kinds, .count = COUNT(kinds)}, selector).count;
-}
-
 /* What the pin stores. It is what the user typed, unless only a probe could tell what that names.
  */
 static const char *lasting_selector(const struct arguments *arguments, const char *selector)
 {
     struct arena *arena = arguments->arena;
-    bool is_kind = may_come_later(arena, selector);
+    /* A kind is no typing error, and another mode or a dock may bring such a GPU. */
+    bool is_kind = selector_is_kind(arena, selector);
     struct connection *connection = is_kind && flag_given(arguments, "--no-start")
                                         ? daemon_find(arguments)
                                         : daemon_connect(arguments);

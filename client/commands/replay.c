@@ -130,14 +130,14 @@ static void play_recording(const struct arguments *arguments, struct connection 
     bool for_people = !template && !arguments->json;
     const struct state *first = ASK(arena, connection, state, "subscribe", params_since(0));
     if (for_people && first->seq == 0) {
-        overview_print(first, first->gpus, false);
+        overview_print(first, first->gpus, false, (struct gpu_briefs){0});
         putchar('\n');
     }
     struct received last = {0};
     print_events(connection, first->gpus, arguments->json, template, &last);
     if (for_people && last.state->seq > 0) {
         putchar('\n');
-        overview_print(last.state, last.state->gpus, false);
+        overview_print(last.state, last.state->gpus, false, (struct gpu_briefs){0});
     }
     received_free(&last);
 }

@@ -59,7 +59,10 @@ static void add_row(struct table *table, const struct holder *holder)
     table_add_text(table, BOLD, holder->name);
     table_add_text(table, PLAIN, holder->job == YES ? holder->unit : NULL);
     table_add_text(table, PLAIN, holder->command);
-    table_add_note(table, role_explanation(holder->role));
+    static unsigned explained_roles;
+    table_add_note(table,
+                   explained_roles & BIT(holder->role) ? NULL : role_explanation(holder->role));
+    explained_roles |= BIT(holder->role);
 }
 
 /* NULL if nobody holds it. An `id` of NULL stands for a GPU that is not known. */
@@ -96,8 +99,8 @@ static void print_gpu(const struct gpu *gpu, const struct holders *holders,
         print_line(DIM, "  no %sprocess %sholds it", holders->hidden ? "visible " : "",
                    name ? "of that name " : "");
     if (unseen > 0)
-        print_line(PLAIN, "  %.0f job%s of another user or container", unseen,
-                   unseen == 1 ? "" : "s");
+        print_line(PLAIN, "  %.0f job%s of another user%s", unseen, unseen == 1 ? "" : "s",
+                   holders->in_container ? " or container" : "");
     if (elsewhere)
         print_line(DIM, "  %zu %s it open", elsewhere,
                    elsewhere == 1 ? "job on another GPU has" : "jobs on other GPUs have");
@@ -126,17 +129,6 @@ static void print_holders(struct arena *arena, struct gpus gpus, const struct ho
     }
 }
 
-/* Linux cuts a name to 15 bytes, so a longer one is completed from the program's path. */
-static bool is_named(struct arena *arena, const struct holder *holder, const char *text)
-{
-    char *program = arena_text(arena, holder->command ? holder->command : "");
-    program[strcspn(program, " ")] = '\0';
-    const char *slash = strrchr(program, '/');
-    const char *whole = slash ? slash + 1 : program;
-    return text_contains(holder->name, text) ||
-           (holder->name && text_starts_with(whole, holder->name) && text_contains(whole, text));
-}
-
 /* Keeps, in the reply as well, the holders of these GPUs that have this name. */
 static void keep_named(struct arena *arena, cJSON *reply, struct holders *holders, struct gpus gpus,
                        const char *name)
@@ -146,7 +138,8 @@ static void keep_named(struct arena *arena, cJSON *reply, struct holders *holder
     struct holder_list kept = {0};
     array_each (holder, holders->processes) {
         cJSON *next = item->next;
-        if (is_named(arena, holder, name) && (!holder->gpu || array_find(gpus, id, holder->gpu)))
+        if (holder_is_named(arena, holder, name) &&
+            (!holder->gpu || array_find(gpus, id, holder->gpu)))
             *array_add(arena, &kept) = *holder;
         else
             cJSON_Delete(cJSON_DetachItemViaPointer(items, item));
@@ -205,18 +198,23 @@ static int run(const struct arguments *arguments)
         state = DECODE(arena, state, json_get(whole, KEY(query_result, state)));
     }
     connection_close(connection);
-    struct gpus gpus = gpus_select(arena, state, selector);
+    bool names_process = !name && operand_may_name_process(arena, state, selector);
+    struct gpus gpus = gpus_select(arena, state, names_process ? NULL : selector);
+    name = names_process ? text_trim(arena_text(arena, selector)) : name;
 
     cJSON *reply = json_get(whole, KEY(query_result, who));
     struct holders *holders = DECODE(arena, holders, reply);
     if (name)
         keep_named(arena, reply, holders, gpus, name);
+    if (names_process && !holders->processes.count)
+        gpus_fail_no_gpu_or_process(gpus, name);
     if (arguments->json)
         gpus_print_json(gpus, json_get(reply, KEY(holders, processes)), KEY(holder, gpu));
     else
         print_holders(arena, gpus, holders, name, !selector);
     if (holders->hidden)
-        complain("some processes cannot be seen: other users', or those outside this container");
+        complain("some processes cannot be seen, such as other users'%s",
+                 holders->in_container ? " and those outside this container" : "");
     if (holders->error)
         complain("a program that opens a GPU may be noticed late, or not at all: %s",
                  holders->error);
@@ -237,6 +235,7 @@ const struct command who_command = {
     .name = "who",
     .summary = "Show the processes that hold each GPU, without waking it",
     .operands = "[GPU]",
+    .details = "A word that names no GPU is taken for the name of a process, as by --name.\n",
     .flags = {flags},
     .run = run,
 };

@@ -84,12 +84,26 @@ static void add_capabilities(struct buffer *note, const struct gpu *gpu)
                       human_age(gpu->probed_at).text);
 }
 
-static void add_note(struct table *table, const struct gpu *gpu, bool live)
+static void add_keeper(struct buffer *note, const struct first_reason *reason)
+{
+    if (reason->code == REASON_SETTLING)
+        buffer_add_text(note, "should sleep soon · ");
+    else if (reason->subject)
+        buffer_printf(note, "%skept awake by %s · ", reason->certain == NO ? "likely " : "",
+                      reason->subject);
+    else
+        buffer_add_text(note, "see 'whichgpu why' · ");
+}
+
+static void add_note(struct table *table, const struct gpu *gpu, bool live,
+                     const struct gpu_brief *brief)
 {
     struct buffer note = {0};
     if (live)
         buffer_printf(&note, "%s · %s · ", or_unknown(KEYWORD(gpu_kind, gpu->kind)),
                       or_unknown(KEYWORD(gpu_state, gpu->state)));
+    if (brief)
+        add_keeper(&note, &brief->reason);
     if (gpu_driver_is_unseen(gpu))
         buffer_add_text(&note, "driver not visible");
     else
@@ -124,7 +138,7 @@ static void add_live_cells(struct table *table, const struct gpu *gpu)
     table_add_figure(table, live.power_watts, " W");
 }
 
-static void print_gpus(struct gpus gpus, bool live)
+static void print_gpus(struct gpus gpus, bool live, struct gpu_briefs awake)
 {
     struct table *table = live ? table_create(live_columns, COUNT(live_columns))
                                : table_create(plain_columns, COUNT(plain_columns));
@@ -139,7 +153,7 @@ static void print_gpus(struct gpus gpus, bool live)
                            KEYWORD(gpu_state, gpu->state));
             table_add_bytes(table, gpu->memory_bytes);
         }
-        add_note(table, gpu, live);
+        add_note(table, gpu, live, array_find(awake, gpu, gpu->id));
     }
     table_finish(table);
 }
@@ -242,10 +256,10 @@ void overview_warn_if_unsampled(const struct state *state)
                  sampler->error ? sampler->error : KEYWORD(runtime_status, sampler->status));
 }
 
-void overview_print(const struct state *state, struct gpus gpus, bool live)
+void overview_print(const struct state *state, struct gpus gpus, bool live, struct gpu_briefs awake)
 {
     if (state->gpus.count) {
-        print_gpus(gpus, live);
+        print_gpus(gpus, live, awake);
         print_summary(state);
     } else {
         print_devices(state->runtimes);

@@ -3,7 +3,7 @@
 
 #include "base/buffer.h"
 #include "client/terminal/output.h"
-#include "protocol/state.h"
+#include "protocol/awake.h"
 
 /* Adds its name and version, or "no driver" for NULL. */
 void driver_describe(struct buffer *text, const struct driver *driver);
@@ -11,8 +11,10 @@ void driver_describe(struct buffer *text, const struct driver *driver);
 /* "MIG 1g.10gb", without the name of its GPU. `name` may be NULL. */
 const char *partition_short_name(const char *name);
 
-/* `gpus` are some of the State's. With `live`, they have their live figures. */
-void overview_print(const struct state *state, struct gpus gpus, bool live);
+/* `gpus` are some of the State's. With `live`, they have their live figures. Those that are in
+ * `awake` say what keeps them so. */
+void overview_print(const struct state *state, struct gpus gpus, bool live,
+                    struct gpu_briefs awake);
 
 /* A line for each GPU that is degraded or has failed. */
 void overview_print_faults(struct gpus gpus);

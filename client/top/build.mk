@@ -5,6 +5,7 @@ libexec_whichgpu_top_SOURCES = \
 	client/top/gpus.c \
 	client/top/graph.c client/top/graph.h \
 	client/top/main.c \
+	client/top/processes.c \
 	client/top/screen.c client/top/screen.h \
 	client/top/snapshot.c client/top/snapshot.h \
 	client/top/view.c client/top/view.h

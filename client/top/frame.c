@@ -55,6 +55,29 @@ void frame_add_right(struct frame *frame, enum style style, size_t width, const 
     add_spaces(frame, 1);
 }
 
+size_t frame_add_wrapped(struct frame *frame, enum style style, const char *text, size_t indent,
+                         size_t more_lines)
+{
+    text = arena_adopt(frame->arena, text_to_printable(text));
+    size_t taken = 0;
+    for (; taken < more_lines && frame->columns > 2 * indent &&
+           text_width(text) > frame_columns_left(frame);
+         taken++) {
+        size_t fitting = text_fit(text, frame_columns_left(frame));
+        size_t length = fitting;
+        while (length && text[length] != ' ')
+            length--;
+        if (!length && taken) /* a word that is longer than a line */
+            length = fitting;
+        frame_add(frame, style, "%.*s", (int)length, text);
+        text += length + strspn(text + length, " ");
+        frame_new_line(frame);
+        add_spaces(frame, indent);
+    }
+    frame_add(frame, style, "%s", text);
+    return taken;
+}
+
 static bool is_blank(const struct span *span)
 {
     return !span->text[strspn(span->text, " ")];

@@ -26,6 +26,10 @@ PRINTF(3, 4) void frame_add(struct frame *frame, enum style style, const char *f
 void frame_add_cell(struct frame *frame, enum style style, size_t width, const char *text);
 void frame_add_right(struct frame *frame, enum style style, size_t width, const char *text);
 
+/* Goes on, after `indent` spaces, on up to `more_lines` new lines. Gives how many it took. */
+size_t frame_add_wrapped(struct frame *frame, enum style style, const char *text, size_t indent,
+                         size_t more_lines);
+
 size_t frame_columns_left(const struct frame *frame);
 
 /* To standard output. */

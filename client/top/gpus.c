@@ -7,6 +7,8 @@
 
 #define STATE_WIDTH 6
 #define INDENT 2
+#define NAME_WIDTH 24 /* a name gets this much, if it needs it, before any figure does */
+#define WRAPPED_LINES 2
 
 static const struct {
     const char *title, *heading;
@@ -69,11 +71,13 @@ static void add_sensors(struct frame *frame, const struct live *live)
 
 static void add_title(struct frame *frame, const struct gpu *gpu, const char *state)
 {
+    const char *name = gpu->name ? gpu->name : gpu->id;
     frame_new_line(frame);
     frame_add(frame, GREEN, "%s ", gpu->active ? "*" : " ");
-    frame_add(frame, BOLD, "%s", gpu->name ? gpu->name : gpu->id);
-    frame_add(frame, DIM, "  %s  ", gpu->id);
-    frame_add(frame, state_style(gpu), "%s", state);
+    frame_add(frame, BOLD, "%s", name);
+    if (frame_columns_left(frame) >= text_width(gpu->id) + text_width(state) + 2 * INDENT)
+        frame_add(frame, DIM, "  %s", gpu->id);
+    frame_add(frame, state_style(gpu), "  %s", state);
     add_cores(frame, gpu);
     if (gpu->live)
         add_sensors(frame, gpu->live);
@@ -105,26 +109,38 @@ static void add_graphs(struct frame *frame, struct view view, const struct gpu *
 
 /* The widths in a layout with one line for each GPU. */
 struct row_widths {
-    size_t id, name, graph;
+    size_t id, name, graph; /* without room for the id, it is 0 */
+    enum measure end;       /* the figures before this one are shown */
 };
 
+/* A narrow screen loses the graphs, then the ids unless names repeat, then the last figures. */
 static struct row_widths row_widths(struct view view)
 {
-    struct row_widths widths = {.id = strlen("GPU")};
-    size_t longest_name = strlen("NAME");
-    array_each (gpu, view.snapshot->evidence.state.gpus) {
+    struct gpus gpus = view.snapshot->evidence.state.gpus;
+    struct row_widths widths = {.id = strlen("GPU"), .name = strlen("NAME"), .end = MEASURE_COUNT};
+    bool names_repeat = false;
+    array_each (gpu, gpus) {
         if (text_width(gpu->id) > widths.id)
             widths.id = text_width(gpu->id);
-        if (gpu->name && text_width(gpu->name) > longest_name)
-            longest_name = text_width(gpu->name);
+        if (gpu->name && text_width(gpu->name) > widths.name)
+            widths.name = text_width(gpu->name);
+        names_repeat |= array_find(gpus, name, gpu->name) != gpu;
     }
-    size_t fixed = INDENT + widths.id + 1 + 1 + STATE_WIDTH + 1;
+    size_t least_name = widths.name < NAME_WIDTH ? widths.name : NAME_WIDTH;
+    size_t fixed = INDENT + widths.id + 1 + 1 + STATE_WIDTH;
     for (enum measure measure = MEASURE_LOAD; measure < MEASURE_COUNT; measure++)
         fixed += measures[measure].figure_width + 2;
+    if (fixed + least_name > view.columns && !names_repeat) {
+        fixed -= widths.id + 1;
+        widths.id = 0;
+    }
+    while (fixed + least_name > view.columns && widths.end > MEASURE_LOAD)
+        fixed -= measures[--widths.end].figure_width + 2;
+
     size_t spare = view.columns > fixed ? view.columns - fixed : 0;
-    bool has_graphs = view.rows != ANY_ROWS;
-    size_t name_limit = has_graphs ? spare / 2 : spare;
-    widths.name = longest_name < name_limit ? longest_name : name_limit;
+    bool has_graphs = view.rows != ANY_ROWS && widths.end == MEASURE_COUNT;
+    size_t name_limit = !has_graphs ? spare : spare / 2 > least_name ? spare / 2 : least_name;
+    widths.name = widths.name < name_limit ? widths.name : name_limit;
     widths.graph = has_graphs ? (spare - widths.name) / MEASURE_COUNT : 0;
     return widths;
 }
@@ -132,10 +148,12 @@ static struct row_widths row_widths(struct view view)
 static void add_headings(struct frame *frame, struct row_widths widths)
 {
     frame_new_line(frame);
-    frame_add_cell(frame, DIM, INDENT + widths.id, "  GPU");
+    frame_add(frame, PLAIN, "%*s", INDENT, "");
+    if (widths.id)
+        frame_add_cell(frame, DIM, widths.id, "GPU");
     frame_add_cell(frame, DIM, widths.name, "NAME");
     frame_add_cell(frame, DIM, STATE_WIDTH, "STATE");
-    for (enum measure measure = MEASURE_LOAD; measure < MEASURE_COUNT; measure++)
+    for (enum measure measure = MEASURE_LOAD; measure < widths.end; measure++)
         frame_add_right(frame, DIM, widths.graph + 1 + measures[measure].figure_width,
                         measures[measure].heading);
 }
@@ -145,11 +163,12 @@ static void add_row(struct frame *frame, struct view view, const struct gpu *gpu
 {
     frame_new_line(frame);
     frame_add(frame, GREEN, "%s ", gpu->active ? "*" : " ");
-    frame_add_cell(frame, PLAIN, widths.id, gpu->id);
+    if (widths.id)
+        frame_add_cell(frame, PLAIN, widths.id, gpu->id);
     frame_add_cell(frame, BOLD, widths.name, gpu->name);
     frame_add_cell(frame, state_style(gpu), STATE_WIDTH,
                    gpu->health == HEALTH_FAILED ? "failed" : KEYWORD(gpu_state, gpu->state));
-    for (enum measure measure = MEASURE_LOAD; measure < MEASURE_COUNT; measure++) {
+    for (enum measure measure = MEASURE_LOAD; measure < widths.end; measure++) {
         frame_add_cell(frame, measures[measure].style, widths.graph,
                        graph_row(frame->arena, graph_of(view, gpu, measure, widths.graph, 1), 0));
         frame_add_right(frame, PLAIN, measures[measure].figure_width,
@@ -166,16 +185,44 @@ static void add_remark(struct frame *frame, size_t *lines_left, enum style style
     --*lines_left;
     frame_new_line(frame);
     frame_add(frame, style, "%*s%s", INDENT, "", label);
-    frame_add(frame, *label ? PLAIN : DIM, "%s%s", *label ? ": " : "", text);
+    frame_add(frame, PLAIN, "%s", *label ? ": " : "");
+    *lines_left -= frame_add_wrapped(frame, *label ? PLAIN : DIM, text, 2 * INDENT,
+                                     *lines_left < WRAPPED_LINES ? *lines_left : WRAPPED_LINES);
+}
+
+/* NULL if none is missing, or if its state says why. */
+static const char *why_figures_lack(struct arena *arena, const struct state *state,
+                                    const struct gpu *gpu)
+{
+    struct texts missing = {0};
+    for (enum measure measure = MEASURE_LOAD; measure < MEASURE_COUNT; measure++)
+        if (!point_of(gpu).figures[measure].known)
+            *array_add(arena, &missing) = measures[measure].title;
+    if (!missing.count || gpu->state != STATE_AWAKE || !gpu->driver ||
+        gpu->health == HEALTH_FAILED || gpu->kind == KIND_BMC || gpu->kind == KIND_DISPLAY)
+        return NULL;
+    if (!gpu->live && gpu_has_nvml(gpu) && state->sampler.status == RUNTIME_ABSENT)
+        return "no figures: NVML (libnvidia-ml.so.1) is not installed";
+    if (!gpu->live && gpu_has_nvml(gpu) && status_is_failing(state->sampler.status))
+        return "no figures: NVML is failing; see 'whichgpu doctor'";
+    if (!gpu->live && state->replay)
+        return "no figures: the recording has none";
+    if (!gpu->live && gpu->may_sleep == YES && !gpu->displays.count)
+        return "no figures: sampling would keep it awake";
+    if (missing.count == MEASURE_COUNT)
+        return "no figures: its driver gave none";
+    return arena_printf(arena, "its driver gives no %s%s%s", missing.items[0],
+                        missing.count > 1 ? " or " : "", missing.count > 1 ? missing.items[1] : "");
 }
 
 static void add_reasons(struct frame *frame, const struct gpu *gpu,
-                        const struct explanation *explanation, size_t lines)
+                        const struct explanation *explanation, const char *lack, size_t lines)
 {
     if (gpu->health > HEALTH_OK && gpu->health_reason)
         add_remark(frame, &lines, RED, KEYWORD(health, gpu->health), gpu->health_reason);
     size_t shown = 0;
-    for (; shown < explanation->reasons.count && lines; shown++) {
+    /* The first reason matters more than why a figure is missing, and the others less. */
+    for (; shown < explanation->reasons.count && lines > (shown && lack); shown++) {
         const struct reason *reason = &explanation->reasons.items[shown];
         add_remark(frame, &lines, YELLOW, KEYWORD(reason_code, reason->code), reason->summary);
     }
@@ -183,6 +230,8 @@ static void add_reasons(struct frame *frame, const struct gpu *gpu,
         frame_add(frame, DIM, " (and %zu more)", explanation->reasons.count - shown);
     if (explanation->note)
         add_remark(frame, &lines, DIM, "", explanation->note);
+    if (lack)
+        add_remark(frame, &lines, DIM, "", lack);
 }
 
 void view_add_gpus(struct frame *frame, struct view view, struct gpu_layout layout)
@@ -200,6 +249,7 @@ void view_add_gpus(struct frame *frame, struct view view, struct gpu_layout layo
         } else {
             add_row(frame, view, gpu, widths);
         }
-        add_reasons(frame, gpu, &explanation, layout.reason_lines);
+        add_reasons(frame, gpu, &explanation, why_figures_lack(frame->arena, &evidence->state, gpu),
+                    layout.reason_lines);
     }
 }

@@ -2,10 +2,12 @@
 
 #include "client/terminal/units.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #define PRINTED_EVENTS 5
+#define EVENT_LINES 4
+#define EVENT_INDENT 4
+#define NARROWEST_FOR_GRAPHS 60 /* below it, their captions would be cut */
 
 /* The first of these that leaves so many rows for the processes and the events is used. */
 static const struct {
@@ -39,79 +41,29 @@ static void add_header(struct frame *frame, struct view view)
         frame_add_right(frame, DIM, frame_columns_left(frame) - 1, "q quits");
 }
 
-static void add_process_cells(struct frame *frame, enum style style, const char *const cells[6])
+/* Its cause comes last, so it is wrapped and not cut. */
+static void add_event(struct frame *frame, const struct event_line *event, size_t more_lines)
 {
     frame_new_line(frame);
-    frame_add(frame, PLAIN, "  ");
-    frame_add_cell(frame, style, strlen("0000:01:00.0"), cells[0]);
-    frame_add_right(frame, style, 7, cells[1]);
-    frame_add_cell(frame, style, 9, cells[2]);
-    frame_add_right(frame, style, 4, cells[3]);
-    frame_add_right(frame, style, strlen("23 h 59 min"), cells[4]);
-    frame_add(frame, style == DIM ? DIM : BOLD, " %s", cells[5]);
+    frame_add(frame, DIM, "  %s ", time_of_day(frame->arena, event->time));
+    frame_add_cell(frame, CYAN, 7, text_equal(event->type, "capability") ? "API" : event->type);
+    frame_add_wrapped(frame, PLAIN, event->words, EVENT_INDENT, more_lines);
 }
 
-/* On a Mac the command is only a path, which may have spaces. */
-static const char *arguments_of(const struct holder *holder)
+/* The latest, as many as fit in `rows` and at most `limit`. */
+static void add_events(struct frame *frame, const struct snapshot *snapshot, size_t rows,
+                       size_t limit)
 {
-    const char *slash = holder->command ? strrchr(holder->command, '/') : NULL;
-    if (slash && *holder->command == '/' && text_equal(slash + 1, holder->name))
-        return NULL;
-    return holder->command ? strchr(holder->command, ' ') : NULL;
-}
-
-static void add_process(struct frame *frame, const struct holder *holder)
-{
-    struct arena *arena = frame->arena;
-    struct number load = holder->utilization_percent;
-    const char *cells[] = {
-        holder->gpu,
-        arena_printf(arena, "%" PRId64, holder->pid),
-        holder->user ? holder->user : arena_text(arena, human_number(holder->uid).text),
-        load.known ? arena_printf(arena, "%.0f%%", load.value) : NULL,
-        arena_text(arena, holder->gpu_time_ms.known
-                              ? human_duration((int64_t)holder->gpu_time_ms.value).text
-                              : human_bytes(number_or(holder->memory_bytes, NAN)).text),
-        or_unknown(holder->name),
-    };
-    add_process_cells(frame, PLAIN, cells);
-    const char *arguments = arguments_of(holder);
-    frame_add(frame, DIM, "%s", arguments ? arguments : "");
-}
-
-/* `rows` includes the headings. */
-static void add_processes(struct frame *frame, const struct holders *holders, size_t rows)
-{
-    struct holder_list sorted = holders_without_other_cards_jobs(frame->arena, holders->processes);
-    if (rows < 2)
-        return;
-    if (!sorted.count) {
-        frame_new_line(frame);
-        frame_add(frame, DIM, "  No %sprocess holds a GPU.", holders->hidden ? "visible " : "");
-        return;
+    size_t more_lines = rows > EVENT_LINES ? EVENT_LINES - 1 : rows - 1;
+    size_t first = snapshot->events.count;
+    struct frame trial = {frame->arena, .columns = frame->columns};
+    for (; first && snapshot->events.count - first < limit; first--) {
+        add_event(&trial, &snapshot->events.items[first - 1], more_lines);
+        if (trial.lines.count > rows)
+            break;
     }
-    holders_sort_busiest_first(sorted);
-    size_t shown = sorted.count < rows ? sorted.count : rows - 1;
-    const char *title = "PROCESS";
-    if (shown < sorted.count)
-        title = arena_printf(frame->arena, "PROCESS (%zu of %zu)", shown, sorted.count);
-    /* Apple's driver tells each process's GPU time, and not its memory. */
-    const char *amount = sorted.items->gpu_time_ms.known ? "GPU TIME" : "MEMORY";
-    add_process_cells(frame, DIM, (const char *[]){"GPU", "PID", "USER", "LOAD", amount, title});
-    for (size_t i = 0; i < shown; i++)
-        add_process(frame, &sorted.items[i]);
-}
-
-static void add_events(struct frame *frame, const struct snapshot *snapshot, size_t rows)
-{
-    size_t count = snapshot->events.count;
-    for (size_t i = count > rows ? count - rows : 0; i < count; i++) {
-        const struct event_line *event = &snapshot->events.items[i];
-        frame_new_line(frame);
-        frame_add(frame, DIM, "  %s ", time_of_day(frame->arena, event->time));
-        frame_add_cell(frame, CYAN, 7, text_equal(event->type, "capability") ? "API" : event->type);
-        frame_add(frame, PLAIN, "%s", event->words);
-    }
+    for (size_t i = first; i < snapshot->events.count; i++)
+        add_event(frame, &snapshot->events.items[i], more_lines);
 }
 
 /* The events get a third of the rows, and whatever the processes leave. */
@@ -125,11 +77,11 @@ static void add_lists(struct frame *frame, struct view view)
     size_t start = frame->lines.count + gap;
     if (gap)
         frame_new_line(frame);
-    add_processes(frame, &snapshot->evidence.holders, rows - event_rows);
+    view_add_processes(frame, &snapshot->evidence.holders, rows - event_rows);
     rows -= frame->lines.count - start;
     if (gap && snapshot->events.count)
         frame_new_line(frame);
-    add_events(frame, snapshot, view.rows == ANY_ROWS ? PRINTED_EVENTS : rows);
+    add_events(frame, snapshot, rows, view.rows == ANY_ROWS ? PRINTED_EVENTS : rows);
 }
 
 static struct frame with_gpus(struct arena *arena, struct view view, struct gpu_layout layout)
@@ -154,7 +106,12 @@ struct frame view_compose(struct arena *arena, struct view view)
     /* A printed frame has only one sample, and so no graphs. */
     struct frame frame = with_gpus(arena, view, (struct gpu_layout){0, SIZE_MAX});
     for (size_t i = 0; view.rows != ANY_ROWS && i < COUNT(layouts); i++) {
-        frame = with_gpus(arena, view, layouts[i].gpus);
+        struct gpu_layout layout = layouts[i].gpus;
+        if (view.columns < NARROWEST_FOR_GRAPHS) { /* their rows go to reasons, which wrap */
+            layout.reason_lines += layout.graph_height;
+            layout.graph_height = 0;
+        }
+        frame = with_gpus(arena, view, layout);
         if (frame.lines.count + layouts[i].rows_left <= view.rows)
             break;
     }

@@ -24,3 +24,6 @@ struct gpu_layout {
 
 /* gpus.c */
 void view_add_gpus(struct frame *frame, struct view view, struct gpu_layout layout);
+
+/* processes.c. `lines` includes the headings. */
+void view_add_processes(struct frame *frame, const struct holders *holders, size_t lines);

@@ -30,6 +30,7 @@ class Desktop:
         (self.folder / "env").symlink_to(shutil.which("env"))  # whichgpu sees no /usr/bin
 
     def program(self, name):
+        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
         return Recorder(self.folder, name, then='env > "$0.new"; mv "$0.new" "$0.env"')
 
     def install(self, id=FILES, more="", name="Files", command="files %U", where=None):
@@ -289,15 +290,14 @@ def test_a_running_process_leads_to_its_launcher(desktop):
         replace(desktop.folder / program, "")
         desktop.daemon.machine.path(f"/proc/{pid}/exe").symlink_to(desktop.folder / program)
 
-    (desktop.folder / "opt/surf").mkdir(parents=True)
-    (desktop.folder / "snap/bin").mkdir(parents=True)
-    for name in "opt/surf/start", "snap/bin/firefox", "flatpak", "steam":
+
+    for name in "opt/surf/start", "snap/bin/firefox", "flatpak", "games/steam":
         desktop.program(name)
     desktop.install("browser", command=f"{desktop.folder}/opt/surf/start %U")
     desktop.install("web-app", command=f"{desktop.folder}/opt/surf/start --app-id=1")
     desktop.install("firefox_firefox", command=f"env A=b {desktop.folder}/snap/bin/firefox %u")
     desktop.install("org.example.Chat", "X-Flatpak=org.example.Chat\n", command="flatpak run x")
-    desktop.install("steam", command="steam %U")
+    desktop.install("steam", command=f"{desktop.folder}/games/steam %U")
     runs(9000001, "renderer", "opt/surf/helpers/renderer")
     runs(9000002, "RDD Process", "snap/firefox/5/usr/lib/firefox/firefox")
     runs(9000003, "electron", "app/bin/electron")

@@ -1,5 +1,6 @@
 """whichgpu top, in a real terminal and without one."""
 import contextlib
+import re
 import signal
 import subprocess
 
@@ -113,3 +114,47 @@ def test_without_a_terminal_it_prints_one_plain_frame(laptop, start):
 
 def test_the_client_itself_does_not_load_ncurses():
     assert "curses" not in subprocess.check_output(["ldd", WHICHGPU], text=True)
+
+
+@pytest.fixture
+def rendering(laptop, start):
+    """A daemon that saw a program wake the card. The compositor has both GPUs open."""
+    laptop.write("/dev/nvidia-uvm", "")
+    laptop.integrated.hold("gnome-shell").open(laptop.discrete)
+    daemon = start(laptop)
+    daemon.call("who")
+    with laptop.at_once():
+        laptop.discrete.hold("blender-render").open_file("/dev/nvidia-uvm")
+        laptop.discrete.wake()
+    until(lambda: "blender-render" in daemon.run("history").stdout)
+    return daemon
+
+
+@pytest.mark.parametrize("columns", [40, 60])
+def test_a_narrow_frame_keeps_names_and_causes(rendering, columns):
+    frame = in_terminal(rendering, "top", columns=columns, env={"TERM": "dumb", "NO_COLOR": 1})
+    assert max(map(len, frame.splitlines())) <= columns
+    assert "Iris Xe" in frame and re.search("RTX 4060.* awake", frame)
+    assert frame.count("blender-render") == 3  # as a reason, a process and the cause of the wake
+
+
+def test_a_narrow_screen_does_too(rendering, top):
+    terminal = top(rendering)
+    terminal.resize(40, 24)
+    until(lambda: terminal.shows("RTX 4060", "NAME").count("blender-render") == 3)
+
+
+def test_a_process_is_listed_once_with_its_gpus(rendering):
+    row, = [line for line in rendering.run("top").stdout.splitlines() if "gnome-shell" in line]
+    assert "00:02.0" in row and "01:00.0" in row
+
+
+def test_it_says_why_a_figure_is_missing(laptop, machine, start):
+    assert "no figures: sampling" not in start(laptop.install_libraries()).run("top").stdout
+    laptop.discrete.wake()
+    assert "no figures: sampling would keep it awake" in start(laptop).run("top").stdout
+    machine.add_gpu("0000:03:00.0", "1002:73df", "amdgpu", displays=["DP-1"],
+                    files={"gpu_busy_percent": 7})
+    machine.add_gpu("0000:10:00.0", "10de:2330", "nvidia", "580.65.06", pci_class="0302", drm=False)
+    frame = start(machine).run("top").stdout
+    assert "gives no memory or power" in frame and "NVML (libnvidia-ml.so.1) is not" in frame

@@ -244,4 +244,4 @@ def test_who_counts_the_jobs_that_it_cannot_name(server, nvidia, start):
     for _ in range(2):
         nvidia.list(server.cards[0], 0)
     text = start(server).run("who", server.cards[0].id).stdout
-    assert "2 jobs of another user or container" in text and "holds it" not in text
+    assert "2 jobs of another user\n" in text and "holds it" not in text
