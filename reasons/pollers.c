@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-#define JITTER_MS 500
+#define JITTER_MS 500 /* a poll may come, or be noticed, this late */
 
 /* A program that starts may also open a file too briefly to be seen. */
 static bool came_with_another(const struct inquiry *inquiry, const struct opener *unseen)
@@ -66,7 +66,8 @@ static bool has_polled_this_wake(const struct inquiry *inquiry, const struct ope
 static bool holds_it_now(const struct inquiry *inquiry, const struct opener *opener)
 {
     int64_t period_ms = (opener->last - opener->first) / (opener->count - 1);
-    return has_polled_this_wake(inquiry, opener) && is_within_idle_delay(inquiry, opener->last) &&
+    return has_polled_this_wake(inquiry, opener) &&
+           is_within_idle_delay(inquiry, opener->last - JITTER_MS) &&
            inquiry->evidence->now_ms - opener->last <= period_ms + JITTER_MS;
 }
 

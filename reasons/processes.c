@@ -129,7 +129,9 @@ static void advise_user(struct inquiry *inquiry, const struct holder *holder, en
         reason_advise(inquiry, "Leave it running, and end any screen sharing or recording.");
     else if (role_is_desktop(holder->role))
         advise_display_server(inquiry, holder);
-    else if (deed == DEED_MONITORING || deed == DEED_NVML)
+    else if (deed == DEED_NVML)
+        reason_advise(inquiry, "Quit it, or stop it from monitoring this GPU.");
+    else if (deed == DEED_MONITORING)
         reason_advise(inquiry, "Quit it. 'whichgpu top' is a monitor that lets the GPU sleep.");
     else if (deed == DEED_WORK && holder_only_computes(holder))
         reason_advise(inquiry, "Let it finish, or quit it.");
@@ -145,7 +147,7 @@ static void add_user(struct inquiry *inquiry, const struct holder *holder, enum 
         const char *words;
         bool certain;
     } deeds[] = {
-        [DEED_NVML] = {"keeps NVIDIA's driver open, as a monitor that uses NVML does", false},
+        [DEED_NVML] = {"keeps NVIDIA's driver open", false},
         [DEED_MEMORY] = {"has much of its memory", false},
         [DEED_OPEN_FILE] = {"holds it", true},
         [DEED_MONITORING] = {"is reading its load and sensors", false},
@@ -164,6 +166,8 @@ static void add_user(struct inquiry *inquiry, const struct holder *holder, enum 
     if (deed == DEED_WORK && holder->gpu_time_ms.known)
         reason_say(inquiry, "It has had %.1f s of GPU time.",
                    holder->gpu_time_ms.value / SECOND_MS);
+    if (deed == DEED_NVML)
+        reason_say(inquiry, "It is not seen to draw, so it may be reading the GPU through NVML.");
     if (deed == DEED_COMPUTE_FILE)
         reason_say(inquiry, "A CUDA or ROCm program keeps a GPU awake even while it is idle.");
     if (deed == DEED_OPEN_FILE && is_on_mac(inquiry))

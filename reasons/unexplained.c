@@ -39,6 +39,14 @@ static const char *name_holders(const struct inquiry *inquiry, bool desktop)
     return count ? list_words(arena, names) : NULL;
 }
 
+/* A daemon that finds the GPU awake leaves it alone for as long as it may be about to sleep. */
+static bool is_newly_watched(const struct inquiry *inquiry)
+{
+    const struct awake_period *period = inquiry->period;
+    return period->gpu && !period->since && inquiry->gpu->may_sleep == YES &&
+           (!period->charges.count || is_recent(inquiry, period->charges.items->from));
+}
+
 void admit_unexplained(struct inquiry *inquiry)
 {
     const struct sleep_evidence *evidence = inquiry->evidence;
@@ -62,6 +70,8 @@ void admit_unexplained(struct inquiry *inquiry)
 
     if (is_recent(inquiry, inquiry->facts->since))
         reason_advise(inquiry, "Wait half a minute, since it may be about to sleep.");
+    else if (suspects && gpu_has_nvml(gpu) && is_newly_watched(inquiry))
+        reason_advise(inquiry, "Ask again in half a minute, when their load has been measured.");
     else if (suspects)
         reason_advise(inquiry, "Close the suspects one at a time. 'whichgpu who' lists them.");
     else if (evidence->holders.hidden && !evidence->is_root)

@@ -227,6 +227,9 @@ void awake_skip(struct core *core, const struct resume *resume);
 
 void wake_runs_follow(struct core *core, struct events events);
 
+/* The wake at this time has turned out to be a program's. */
+void wake_runs_withdraw(struct core *core, const char *gpu_id, int64_t at_ms);
+
 /* Those of three wakes or more that have not stopped. */
 struct wake_runs wake_runs_now(struct arena *arena, const struct account *account, int64_t now_ms);
 

@@ -5,8 +5,7 @@
 
 #define HOLD_LIMIT 64
 #define SHOWN_LIMIT 16
-#define NOTICE_MS                                                                                  \
-    (5 * SECOND_MS) /* a change of power and the wake that it makes are seen so far apart */
+#define NOTICE_MS (5 * SECOND_MS) /* a wake and its cause may be seen this far apart */
 
 /* These names are part of the cache file's format. */
 static const struct field counted_hold_fields[] = {
@@ -137,7 +136,10 @@ static void note_context(const struct core *core, struct counted_hold *hold, con
 static bool is_measured(const struct core *core, const struct holder *holder)
 {
     const struct gpu *gpu = state_gpu(core->state, holder->gpu);
-    return holder->job == NO || holder->utilization_percent.known ||
+    const struct gpu_account *own = array_find(core->account.gpus, gpu, holder->gpu);
+    if (gpu && gpu_has_nvml(gpu))
+        return own && !own->stale && (holder->job == NO || holder->utilization_percent.known);
+    return holder->utilization_percent.known ||
            (gpu && driver_is(gpu->driver, "amdgpu") && holder->memory_bytes.known &&
             !holder->engine_ms.known);
 }
@@ -186,9 +188,28 @@ static void follow(struct core *core, struct awake_time *awake, bool at_wake,
         /* A descriptor that was inherited or received comes with no open. */
         bool is_new = awake->since && holder->since >= awake->since;
         bool is_waker = awake->woken_by && awake->woken_by->pid == holder->pid;
-        if (at_wake)
-            acted_ms = is_waker || (awake->woken_by && acted_ms) ? awake->since : 0;
+        if (at_wake && !awake->woken_by)
+            acted_ms = 0;
+        if ((is_waker || acted_ms) && acted_ms < awake->since)
+            acted_ms = awake->since;
         note_use(core, hold, holder, acted_ms ? acted_ms : is_new ? holder->since : 0);
+    }
+}
+
+/* On a loaded machine, the open that woke a GPU may be told after the scan that saw it awake. */
+static void find_late_waker(struct core *core, struct awake_time *awake)
+{
+    if (awake->woken_by || awake->traced || (awake->other_use && awake->other_use->by_firmware))
+        return;
+    array_each (action, core->account.actions) {
+        if (action->kind == ACTION_RELEASED || !action->process.pid ||
+            action->at_ms >= awake->since || action->at_ms < awake->since - NOTICE_MS ||
+            !text_equal(action->gpu, awake->gpu))
+            continue;
+        awake->woken_by = COPY(&core->arena, process, &action->process);
+        awake->other_use = NULL;
+        wake_runs_withdraw(core, awake->gpu, awake->since);
+        return;
     }
 }
 
@@ -196,7 +217,8 @@ void awake_follow_processes(struct core *core)
 {
     array_each (awake, core->cache.awake) {
         count_to(awake, core->now_ms);
-        follow(core, awake, false, awake->since);
+        find_late_waker(core, awake);
+        follow(core, awake, false, awake->since - NOTICE_MS);
     }
 }
 

@@ -10,7 +10,7 @@ struct counted_hold {
     bool idle;           /* it held the GPU while that slept, and has not been seen to use it */
     enum tristate may_have_worked; /* NO while its engine time is measured and has not grown */
     enum tristate had_context;     /* NO while NVML has listed it only on other cards */
-    int64_t used_at; /* these two as in struct use; 0 if it has no part in this time */
+    int64_t used_at;               /* these two as in struct use; 0 if it has done nothing */
     bool seen_idle;
 };
 struct counted_holds ARRAY_OF(struct counted_hold);

@@ -67,6 +67,8 @@ static void note_event(const struct evidence *evidence, const struct event *even
     if (event->type == EVENT_REMOVED)
         note(evidence, CAUSE_REMOVED, event->gpu,
              arena_printf(arena, "%s was removed", event->name));
+    if (event->type == EVENT_SLEEP) /* the wake that was asked for is over */
+        evidence->causes->latest[CAUSE_REFRESH].words = NULL;
     if (from->state == STATE_OFF || to->state == STATE_OFF)
         note(evidence, CAUSE_ON_OR_OFF, event->gpu,
              arena_printf(arena, "%s was switched %s", event->name,

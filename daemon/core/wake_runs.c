@@ -54,6 +54,14 @@ void wake_runs_follow(struct core *core, struct events events)
             count_wake(core, event);
 }
 
+void wake_runs_withdraw(struct core *core, const char *gpu_id, int64_t at_ms)
+{
+    struct wake_run *run = find_run(core->account.wake_runs, &(struct event){.gpu = gpu_id});
+    if (run && run->last == at_ms)
+        run->count--;
+    array_remove_if(each, core->account.wake_runs, !each->count);
+}
+
 struct wake_runs wake_runs_now(struct arena *arena, const struct account *account, int64_t now_ms)
 {
     struct wake_runs runs = {0};

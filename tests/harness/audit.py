@@ -9,12 +9,12 @@ EVENT = struct.Struct("iIII")
 
 
 class Audit:
-    def __init__(self, machine, folders=False):
+    def __init__(self, machine, folders=False, under=("sys", "dev", "proc")):
         self._with_folders = folders
         libc = ctypes.CDLL(None)
         self._fd = libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)
         self._folders = {}
-        for top in "sys", "dev", "proc":
+        for top in under:
             for folder, _, _ in os.walk(machine.root / top):
                 watch = libc.inotify_add_watch(self._fd, os.fsencode(folder), IN_OPEN)
                 assert watch >= 0, f"cannot watch {folder}"

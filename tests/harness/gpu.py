@@ -159,7 +159,7 @@ class Gpu:
 class Process:
     """An entry in the fake machine's /proc."""
 
-    def __init__(self, machine, pid, name, command, uid):
+    def __init__(self, machine, pid, name, command, uid, parent=None):
         self.machine, self.pid = machine, pid
         self.path = machine.path(f"/proc/{pid}")
         self._descriptors = itertools.count(3)
@@ -168,7 +168,8 @@ class Process:
         words = [word.encode() for word in command] if command else [name]
         replace(self.path / "comm", name[:15] + b"\n")
         replace(self.path / "cmdline", b"".join(word + b"\0" for word in words))
-        replace(self.path / "status", f"Pid:\t{pid}\nPPid:\t1\nUid:\t{uid}\t{uid}\t{uid}\t{uid}\n")
+        replace(self.path / "status", f"Pid:\t{pid}\nPPid:\t{parent.pid if parent else 1}\n"
+                                      f"Uid:\t{uid}\t{uid}\t{uid}\t{uid}\n")
         (self.path / "fd").mkdir()
 
     def open_file(self, target, fdinfo=""):

@@ -148,9 +148,9 @@ class Machine:
         self.path("/proc/self/ns/pid").unlink(missing_ok=True)
         link(self.path("/proc/self/ns/pid"), namespace)
 
-    def start_process(self, name, *, command=None, uid=None, pid=None):
+    def start_process(self, name, *, command=None, uid=None, pid=None, parent=None):
         uid = os.getuid() if uid is None else uid
-        return Process(self, pid or next(self.numbers), name, command, uid)
+        return Process(self, pid or next(self.numbers), name, command, uid, parent)
 
     def uevent(self, action="change", path=None, subsystem="drm", **properties):
         """Sends a uevent in the kernel's format to every program that listens."""

@@ -187,6 +187,43 @@ STORY(a_poller_pays_for_the_idle_delay)
     expect_events("{'type':'sleep','charges':[{'name':'nvidia-smi','ms':10000}]}");
 }
 
+STORY(an_open_that_is_told_after_the_wake_still_explains_it)
+{
+    scan(LAPTOP(SLEEPER ASLEEP));
+    fact(HOLDERS("", ""));
+    scan_after(5000, LAPTOP(SLEEPER));
+    after(800, HOLDERS(CHAT, PROGRAM("5", "chat", ",'ago_ms':1500")));
+    scan_after(5000, LAPTOP(SLEEPER ASLEEP));
+    expect_events("{'type':'sleep','charges':[{'name':'chat','code':'process','ms':5800}]}");
+}
+
+STORY(only_a_traced_wake_has_a_certain_cause)
+{
+    scan(LAPTOP(SLEEPER ASLEEP));
+    fact(HOLDERS(CHAT, CHAT));
+    scan(LAPTOP(SLEEPER));
+    expect_events("{'type':'wake','process':{'name':'chat'},'certain':false}");
+    scan_after(9000, LAPTOP(SLEEPER ASLEEP));
+    after(9000, HOLDERS(CHAT, PROGRAM("5", "chat", ",'traced':true")));
+    scan(LAPTOP(SLEEPER));
+    expect_events("{'type':'wake','process':{'name':'chat'},'certain':true}");
+    scan_after(9000, LAPTOP(SLEEPER ASLEEP));
+    after(9000, HOLDERS(CHAT, "{'gpu':'" CARD "','pid':0,'traced':true}"));
+    scan(LAPTOP(SLEEPER));
+    expect_events("{'type':'wake','certain':true}");
+    scan_after(9000, LAPTOP(SLEEPER ASLEEP));
+    expect_events("{'type':'sleep','charges':[{'name':'firmware','ms':9000}]}");
+}
+
+STORY(a_program_that_starts_late_in_a_long_wake_is_sampled_after_half_a_minute)
+{
+    scan(LAPTOP(SLEEPER));
+    after(600000, NVML("0", "0", ""));
+    fact(DEFERRED);
+    after(1000, HOLDERS(PROGRAM("7", "game", ",'since':'1970-01-01T00:26:45.000Z'"), ""));
+    assert_int_equal(sampling_look_ms(core, &core_state(core)->gpus.items[1]), 1605000 + 30000);
+}
+
 STORY(programs_that_work_at_once_share_the_time)
 {
     scan(LAPTOP(SLEEPER ASLEEP));
@@ -232,6 +269,9 @@ int run_account_tests(void)
         TELL(a_card_that_may_sleep_is_looked_into_ever_more_seldom),
         TELL(a_monitors_time_does_not_go_to_an_idle_program),
         TELL(a_poller_pays_for_the_idle_delay),
+        TELL(an_open_that_is_told_after_the_wake_still_explains_it),
+        TELL(only_a_traced_wake_has_a_certain_cause),
+        TELL(a_program_that_starts_late_in_a_long_wake_is_sampled_after_half_a_minute),
         TELL(programs_that_work_at_once_share_the_time),
         TELL(a_long_time_awake_keeps_its_totals_in_few_charges),
     };
