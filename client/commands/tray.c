@@ -31,8 +31,8 @@ const struct command tray_command = {
     .name = "tray",
     .summary = "Show an icon in the desktop's tray, and notifications",
     .details = "The icon shows whether the discrete GPU is awake, and its menu says why. It runs\n"
-               "until it is ended, and never wakes a GPU. GNOME needs the AppIndicator extension.\n"
-               "On macOS, use 'whichgpu watch --swiftbar'.\n",
+               "until it is ended, and never wakes a GPU. GNOME needs the AppIndicator\n"
+               "extension. On macOS, use 'whichgpu watch --swiftbar'.\n",
     .flags = {flags},
     .run = run,
 };

@@ -99,5 +99,6 @@ if sys.argv[1] == "panel":
     serve(WATCHER, "/StatusNotifierWatcher", {"RegisterStatusNotifierItem": ("s", "")}, register)
 else:
     serve(NOTIFICATIONS, "/org/freedesktop/Notifications",
-          {"GetCapabilities": ("", ["as"]), "Notify": ([*"susss", "as", "a{sv}", "i"], "u")}, notify)
+          {"GetCapabilities": ("", ["as"]), "Notify": ([*"susss", "as", "a{sv}", "i"], "u")},
+          notify)
 GLib.MainLoop().run()

@@ -13,7 +13,8 @@ from harness import SOURCE, TIMEOUT
 BUILD_TIMEOUT = 30 * TIMEOUT
 INSTALLED = ["share/man/man1/whichgpu.1*", "share/man/man7/whichgpu-protocol.7*",
              "share/man/man8/whichgpud.8*", "share/bash-completion/completions/whichgpu",
-             "share/fish/vendor_completions.d/whichgpu.fish", "share/zsh/*/_whichgpu"]
+             "share/fish/vendor_completions.d/whichgpu.fish", "share/zsh/*/_whichgpu",
+             "share/applications/whichgpu-tray.desktop", "share/icons/*/*/apps/whichgpu.svg"]
 
 
 def run(*command, **options):

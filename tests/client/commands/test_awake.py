@@ -30,7 +30,8 @@ def test_it_names_the_program_though_the_driver_hangs(laptop, start):
     process = compute(laptop, "train")
     until(lambda: line(daemon).startswith("dGPU: train"))
     card = daemon.json("awake")
-    assert (card["state"], card["code"], card["process"]["pid"]) == ("awake", "process", process.pid)
+    assert (card["state"], card["code"]) == ("awake", "process")
+    assert card["process"]["pid"] == process.pid
     assert card["since"] and card["summary"].startswith(f"train (pid {process.pid}) ")
     assert line(daemon, "--format", "{process.name} on {name}") == f"train on {card['name']}\n"
     assert daemon.call("awake")["power_source"] == "battery"

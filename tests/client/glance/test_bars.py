@@ -7,7 +7,7 @@ from harness.client import read_line
 
 def module_with(client, text):
     return next(module for module in map(json.loads, iter(lambda: read_line(client), None))
-                if module["text"] == text)
+                if module["text"] in (text, f"{text}?"))
 
 
 def frame(client):

@@ -128,10 +128,11 @@ def test_the_swiftbar_recipe(cli):
     assert all(style.startswith(" emojize=false symbolize=false") for style in styles)
 
 
-def test_the_polybar_recipe(cli):
+def test_the_polybar_recipe(cli, start):
     [command] = re.findall("(?m)^exec = (.*)", (RECIPES / "polybar.ini").read_text())
-    output = subprocess.check_output(command, shell=True, env=cli.env, text=True, timeout=TIMEOUT)
-    assert output == f"dGPU: {HARMLESS.replace('%', '')}\n"
+    for socket, line in (cli.socket, f"dGPU: {HARMLESS.replace('%', '')}"), (start().socket, ""):
+        assert subprocess.check_output(command, shell=True, text=True, timeout=TIMEOUT,
+                                       env=cli.env | {"WHICHGPU_SOCKET": socket}) == line + "\n"
 
 
 @pytest.fixture
