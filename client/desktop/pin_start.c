@@ -29,11 +29,13 @@ static struct texts run_words(const struct pin *pin)
 
 _Noreturn static void become(struct texts words, char **command)
 {
+    size_t command_start = words.count;
     for (char **word = command; *word; word++)
         *array_add(&arena, &words) = *word;
     array_add(&arena, &words);
     execvp(*words.items, (char *const *)words.items);
-    execvp(*command, command);
+    if (command_start) /* whichgpu itself could not be run */
+        execvp(words.items[command_start], command);
     fail(127, "cannot run '%s': %s", *command, g_strerror(errno));
 }
 

@@ -51,6 +51,6 @@ struct sandbox sandbox_of(struct arena *arena, char *const *command)
     for (char *const *word = program; *word && !sandbox.kind; word++)
         sandbox = named_in(arena, *word);
     /* Ubuntu's /usr/bin/firefox is such a script, and so is each program that Flatpak exports. */
-    const char *script = path && !sandbox.kind ? small_file_read(arena, path) : NULL;
+    const char *script = path && !sandbox.kind ? small_file_read(arena, path) : "";
     return text_starts_with(script, "#!") ? named_in(arena, script) : sandbox;
 }

@@ -9,6 +9,7 @@
 #define INDENT 2
 #define NAME_WIDTH 24 /* a name gets this much, if it needs it, before any figure does */
 #define WRAPPED_LINES 2
+#define WRAPPED_INDENT 4
 
 static const struct {
     const char *title, *heading;
@@ -75,7 +76,7 @@ static void add_title(struct frame *frame, const struct gpu *gpu, const char *st
     frame_new_line(frame);
     frame_add(frame, GREEN, "%s ", gpu->active ? "*" : " ");
     frame_add(frame, BOLD, "%s", name);
-    if (frame_columns_left(frame) >= text_width(gpu->id) + text_width(state) + 2 * INDENT)
+    if (frame_columns_left(frame) >= text_width(gpu->id) + text_width(state) + strlen("    "))
         frame_add(frame, DIM, "  %s", gpu->id);
     frame_add(frame, state_style(gpu), "  %s", state);
     add_cores(frame, gpu);
@@ -186,7 +187,7 @@ static void add_remark(struct frame *frame, size_t *lines_left, enum style style
     frame_new_line(frame);
     frame_add(frame, style, "%*s%s", INDENT, "", label);
     frame_add(frame, PLAIN, "%s", *label ? ": " : "");
-    *lines_left -= frame_add_wrapped(frame, *label ? PLAIN : DIM, text, 2 * INDENT,
+    *lines_left -= frame_add_wrapped(frame, *label ? PLAIN : DIM, text, WRAPPED_INDENT,
                                      *lines_left < WRAPPED_LINES ? *lines_left : WRAPPED_LINES);
 }
 

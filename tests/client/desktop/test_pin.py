@@ -185,7 +185,7 @@ def test_a_program_that_was_uninstalled_is_said_to_be_and_leaves_the_menu(deskto
 @pytest.mark.parametrize("linked", [False, True])
 def test_a_launcher_of_ones_own_comes_back_exactly(desktop, linked):
     desktop.install(command="false")
-    text = b"# mine\r\n[Desktop Entry]\r\nType = Application\nName=Files\nName[de]=\xe4\nExec=files -m"
+    text = b"# mine\r\n[Desktop Entry]\r\nType = Application\nName[de]=\xe4\nExec=files -m"
     path = desktop.own / "dotfiles/files" if linked else desktop.launcher()
     for each in path, desktop.launcher():
         each.parent.mkdir(parents=True, exist_ok=True)
@@ -289,7 +289,6 @@ def test_a_running_process_leads_to_its_launcher(desktop):
         desktop.daemon.machine.write(f"/proc/{pid}/comm", name)
         replace(desktop.folder / program, "")
         desktop.daemon.machine.path(f"/proc/{pid}/exe").symlink_to(desktop.folder / program)
-
 
     for name in "opt/surf/start", "snap/bin/firefox", "flatpak", "games/steam":
         desktop.program(name)

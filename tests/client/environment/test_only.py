@@ -211,8 +211,8 @@ def test_a_snap_of_a_browser_that_another_program_opens_keeps_its_driver(hybrid)
     (hybrid.folder / "home/snap/firefox/common").mkdir(parents=True)
     found = variables(hybrid, *ON_INTEL, "env")
     assert egl_libraries_in_snap(hybrid, "firefox", found)
-    only_its_own = found["__EGL_VENDOR_LIBRARY_FILENAMES"].replace("50_mesa.json", "missing.json", 1)
-    assert "50_mesa" in loaded(hybrid, "--gpu", "intel", __EGL_VENDOR_LIBRARY_FILENAMES=only_its_own)
+    inside = found["__EGL_VENDOR_LIBRARY_FILENAMES"].replace("50_mesa.json", "missing.json", 1)
+    assert "50_mesa" in loaded(hybrid, "--gpu", "intel", __EGL_VENDOR_LIBRARY_FILENAMES=inside)
 
 
 @pytest.mark.parametrize("command", ["flatpak run org.example.App", "org.example.App"])
