@@ -5,6 +5,7 @@
 
 #define NAMES_SHOWN 5
 #define SHARER_LIMIT 16
+#define LEAVE_IT_RUNNING "Leave it running, and look in its log for why it does that."
 
 struct inquiry {
     struct arena *arena;

@@ -47,7 +47,7 @@ static void add_poller(struct inquiry *inquiry, const struct opener *opener, boo
                       "it from doing so.",
                       opener->file ? opener->file : "this GPU");
     else if (role_is_desktop(opener->role) || opener->role == ROLE_SERVICE)
-        reason_advise(inquiry, "Leave it running, and look in its log for why it does that.");
+        reason_advise(inquiry, LEAVE_IT_RUNNING);
     else
         reason_advise(inquiry,
                       "Stop %s from polling this GPU. For a status bar, 'whichgpu watch --waybar' "

@@ -4,7 +4,6 @@
 #include "protocol/times.h"
 
 #define SLEEPS_SOON "It should sleep soon."
-#define WAIT "Wait half a minute."
 
 static bool is_waker(const struct inquiry *inquiry, int64_t pid)
 {
@@ -143,11 +142,30 @@ int64_t last_use_ms(const struct inquiry *inquiry)
     return last_ms;
 }
 
+/* The desktop and services always hold it, so they count only for a wake that has just come. */
+static void find_resident_waker(struct inquiry *inquiry)
+{
+    const struct awake_period *period = inquiry->period;
+    const struct process *waker = period->woken_by;
+    const struct holder *holder = waker ? holders_find(inquiry->holders, waker->pid) : NULL;
+    if (!holder || !holder->role || inquiry->gpu->may_sleep == NO ||
+        is_blamed(inquiry, waker->pid) || !is_recent(inquiry, period->since) ||
+        period->since < last_use_ms(inquiry))
+        return;
+    reason_add(inquiry, REASON_PROCESS, waker, "%s woke it", process_words(inquiry->arena, *waker));
+    if (!is_proved(inquiry))
+        reason_doubt(inquiry);
+    say_how_often(inquiry, waker);
+    reason_advise(inquiry, LEAVE_IT_RUNNING);
+}
+
 void find_idle_wakers(struct inquiry *inquiry)
 {
     const struct use *use = last_idle_holder(inquiry);
     if (use && is_recent(inquiry, use->at) && use->at >= last_use_ms(inquiry))
         add_waker(inquiry, use);
+    else
+        find_resident_waker(inquiry);
 }
 
 static const struct holder *first_suspect(const struct inquiry *inquiry)
@@ -220,7 +238,7 @@ void find_settling(struct inquiry *inquiry)
     }
     reason_doubt(inquiry);
     reason_say(inquiry, SLEEPS_SOON);
-    reason_advise(inquiry, WAIT);
+    reason_advise(inquiry, "Wait half a minute.");
 }
 
 void find_repeated_wakes(struct inquiry *inquiry)
@@ -233,7 +251,11 @@ void find_repeated_wakes(struct inquiry *inquiry)
                    run->process->name ? run->process->name : "a process");
         reason_say(inquiry, "It has done so %s.", run_words(inquiry, run));
         reason_doubt(inquiry);
-        advise_program(inquiry, run->process);
+        const struct holder *holder = holders_find(inquiry->holders, run->process->pid);
+        if (holder && holder->role && holder->role != ROLE_MONITOR)
+            reason_advise(inquiry, LEAVE_IT_RUNNING);
+        else
+            advise_program(inquiry, run->process);
     }
     const struct wake_run *unblamed = find_run(inquiry, NULL);
     const struct holder *suspect = inquiry->period->traced ? NULL : first_suspect(inquiry);

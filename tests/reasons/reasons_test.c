@@ -239,6 +239,15 @@ TEST(the_waker_goes_before_a_service_and_is_certain_only_just_after_a_trace)
     assert_false(expect("process")->certain);
 }
 
+TEST(a_compositor_that_woke_it_is_named_only_while_that_explains_the_wake)
+{
+    struct process compositor = holder_process(hold("sway", ROLE_DISPLAY_SERVER, "/dev/dri/card1"));
+    wake(1000)->woken_by = &compositor;
+    assert_has(expect("process")->fix, "Leave it running");
+    evidence.now_ms += MINUTE_MS;
+    expect("unknown");
+}
+
 TEST(a_name_that_a_shell_would_interpret_is_in_no_command)
 {
     use(wake(1000), "a;reboot");
@@ -449,6 +458,7 @@ int main(void)
         CASE(an_opener_that_has_gone_is_mentioned_only_while_the_card_may_be_waiting_to_sleep),
         CASE(a_service_that_need_not_block_sleep_is_the_last_resort),
         CASE(the_waker_goes_before_a_service_and_is_certain_only_just_after_a_trace),
+        CASE(a_compositor_that_woke_it_is_named_only_while_that_explains_the_wake),
         CASE(a_name_that_a_shell_would_interpret_is_in_no_command),
         CASE(a_waker_that_was_seen_idle_gives_way_to_any_other_cause),
         CASE(a_poller_is_certain_only_while_its_last_poll_holds_the_card),
