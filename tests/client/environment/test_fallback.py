@@ -34,7 +34,9 @@ def test_inside_another_run_it_changes_nothing_either(laptop, start):
     daemon = start(laptop)
     outer = "run", "--gpu", "integrated", "--only", "--"
     inner = WHICHGPU, "run", "--min-memory", "900G", "--fallback", "--"
-    assert daemon.run(*outer, *inner, "env").stdout == daemon.run(*outer, "env").stdout
+    both = daemon.run(*outer, "sh", "-c", 'env; echo; "$@" env', "sh", *inner).stdout
+    outside, inside = (set(half.splitlines()) for half in both.split("\n\n"))
+    assert inside == outside and "CUDA_VISIBLE_DEVICES=" in inside
 
 
 @pytest.mark.parametrize("words, status", [

@@ -133,7 +133,8 @@ def test_with_one_gpu_it_changes_nothing(builder, start):
 
 def variables(daemon, *words, **env):
     """Those of the program that these words of whichgpu run, which is env or ends in it."""
-    return dict(line.split("=", 1) for line in daemon.run(*words, env=env).stdout.splitlines())
+    return dict(line.split("=", 1) for line in daemon.run(*words, env=env).stdout.splitlines()
+                if not line.startswith("WHICHGPU_CLAIM="))
 
 
 ON_INTEL = "run", "--gpu", "integrated", "--only", "--"

@@ -79,7 +79,7 @@ def test_it_waits_for_a_daemon_that_restarts(laptop, start, top):
     assert "asleep" not in terminal.shows("the daemon is not running")
     laptop.discrete.wake()
     daemon.start()
-    terminal.shows("unknown: ")
+    terminal.shows("wake  ", "01:00.0  awake")
 
 
 def test_without_utf_8_it_draws_in_ascii(laptop, start, top):
