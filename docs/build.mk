@@ -20,10 +20,12 @@ nobase_dist_doc_DATA = \
 	docs/top.svg docs/tray.png \
 	docs/contributing/adding.md \
 	docs/contributing/architecture.md \
+	docs/contributing/bench.md \
 	docs/contributing/holders.md \
 	docs/contributing/linux.md \
 	docs/contributing/macos.md \
 	docs/contributing/model.md \
 	docs/contributing/facts.md \
+	docs/contributing/probes.md \
 	docs/contributing/storage.md \
 	docs/contributing/testing.md
