@@ -45,7 +45,10 @@ class Panel(Part):
             for item in self.shown:
                 item["menu"] = " ".join(row.get("label", "").strip() for row in item["rows"])
                 return all(text in item["menu"] for text in texts) and item
-        return until(item)
+        try:
+            return until(item)
+        except AssertionError:
+            raise AssertionError(f"the menu never had {texts}: {self.shown}") from None
 
     def id_of(self, label):
         return next(row["id"] for row in self.item_with(label)["rows"]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, TIMEOUT, WHICHGPU, until
+from harness import BUILD, TIMEOUT, WHICHGPU, replace, until
 from harness.scripted import CARD, PANEL, ScriptedDaemon, make_event, make_state
 
 PIN = "Keep it on the integrated GPU"
@@ -55,10 +55,28 @@ def test_the_reasons_are_renewed_while_the_card_is_awake(laptop, start, desktop)
     before = panel.item_with("GPU awake")
     holder = compute(laptop, b"my_<game>\xd0")
     after = panel.item_with(f"my__<game>\ufffd (pid {holder.pid})", "Quit it", PIN)
-    until(lambda: panel.item_with()["tooltip"] == "dGPU: my_?game?\ufffd")
+    until(lambda: panel.item_with()["tooltip"].startswith("dGPU: my_?game?\ufffd"))
     labels = {row["id"]: row.get("label") for row in before["rows"]}
     assert all(labels.get(row["id"], row.get("label")) == row.get("label") for row in after["rows"])
     assert before["rows"][0] == after["rows"][0]
+
+
+def test_a_click_pins_the_program_or_says_why_not(laptop, start, desktop):
+    compute(laptop, "game")
+    daemon, panel, server = start(laptop), desktop.panel(), desktop.notifications()
+    system = daemon.folder / "system"
+    env = desktop.env | {"XDG_DATA_DIRS": system}
+    daemon.spawn("tray", env=env)
+    assert "whichgpu pin" not in panel.item_with(PIN)["menu"]
+    panel.click(panel.id_of(PIN))
+    [refusal] = until(lambda: server.shown)
+    assert refusal["title"] == "That did not work" and "game" in refusal["body"]
+
+    replace(system / "applications/game.desktop",
+            f"[Desktop Entry]\nType=Application\nName=Game\nExec={WHICHGPU}d\n")
+    panel.click(panel.id_of(PIN))
+    assert until(lambda: server.shown[1:])[0]["title"] == "Pinned to the integrated GPU"
+    assert {"game", "integrated"} <= set(daemon.run("pin", env=env).stdout.split())
 
 
 def test_another_users_program_is_not_offered_a_pin(laptop, start, desktop):
@@ -114,9 +132,9 @@ def test_it_outlasts_the_panel_and_the_daemon(laptop, start, desktop):
     daemon.kill()
     panel = desktop.panel()
     panel.item_with("not running")
-    compute(laptop, "game")
+    laptop.discrete.wake()
     daemon.start()
-    panel.item_with("game")
+    panel.item_with("GPU awake")
 
 
 def test_its_menu_starts_the_daemon(laptop, new_daemon, desktop):

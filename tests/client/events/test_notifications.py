@@ -41,7 +41,7 @@ def test_a_wake_gives_none_and_a_failure_does(laptop, start, desktop):
 
 
 def test_type_asks_for_each_wake_and_each_replaces_the_last(laptop, start, desktop):
-    laptop.discrete.add_function(1, "0403", "snd_hda_intel")
+    laptop.discrete.add_function(1, "0403", "snd_hda_intel").keep_awake()
     server = desktop.notifications()
     watching(start(laptop), "watch", "--notify", "--type=wake,sleep", env=desktop.env)
     laptop.discrete.wake()

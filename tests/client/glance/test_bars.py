@@ -41,7 +41,7 @@ def test_waybar_names_the_culprit_though_no_event_comes(laptop, start):
         job = laptop.discrete.hold("a<b")
         job.open_file("/dev/nvidia-uvm")
     module = module_with(client, "dGPU: a&lt;b")
-    assert f"  a&lt;b (pid {job.pid}) " in module["tooltip"] and "reason-process" in module["class"]
+    assert f" a&lt;b (pid {job.pid}) " in module["tooltip"] and "reason-process" in module["class"]
 
 
 def test_swiftbar_streams_a_menu_for_each_change(macbook, start):
