@@ -7,6 +7,7 @@ nobase_dist_doc_DATA = \
 	docs/cli.md \
 	docs/compute.md \
 	docs/doctor.md \
+	docs/events.md \
 	docs/health.md \
 	docs/install.md \
 	docs/jobs.md \
@@ -27,5 +28,6 @@ nobase_dist_doc_DATA = \
 	docs/contributing/model.md \
 	docs/contributing/facts.md \
 	docs/contributing/probes.md \
+	docs/contributing/rules.md \
 	docs/contributing/storage.md \
 	docs/contributing/testing.md

@@ -1,4 +1,4 @@
-/* How each GPU spent a period of time: the result of `timeline`. docs/cli.md has the members. */
+/* How each GPU spent a period of time: the result of `timeline`. See docs/protocol.md. */
 #pragma once
 
 #include "protocol/charge.h"
