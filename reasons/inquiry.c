@@ -180,7 +180,7 @@ const char *repetition_words(struct arena *arena, int64_t count, int64_t first_m
 {
     double period_ms = (double)(last_ms - first_ms) / (double)(count - 1);
     bool in_minutes = period_ms >= 2 * MINUTE_MS;
-    return arena_printf(arena, "%" PRId64 " times, about every %.*f %s", count,
-                        period_ms < SECOND_MS, period_ms / (in_minutes ? MINUTE_MS : SECOND_MS),
-                        in_minutes ? "min" : "s");
+    return arena_printf(
+        arena, "%" PRId64 " times, about every %.*f %s", count, period_ms < SECOND_MS,
+        period_ms / (double)(in_minutes ? MINUTE_MS : SECOND_MS), in_minutes ? "min" : "s");
 }

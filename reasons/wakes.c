@@ -82,7 +82,7 @@ void find_wakers(struct inquiry *inquiry)
 {
     const struct process *waker = inquiry->period->woken_by;
     const struct use *first = waker ? period_use(inquiry, waker->pid) : NULL;
-    if (holder_of(inquiry, first) && !first->idle)
+    if (first && !first->idle && holder_of(inquiry, first))
         add_waker(inquiry, first);
     struct uses uses = inquiry->period->uses;
     for (size_t i = uses.count; i-- && inquiry->result.reasons.count < SHARER_LIMIT;)

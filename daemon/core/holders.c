@@ -111,6 +111,23 @@ static bool is_same_open(const struct opener *opener, const struct device_open *
            (open->held_already || at_ms - opener->last < apart_ms);
 }
 
+/* A poller that has been seen twice is likely to have made the earlier, unseen opens too. */
+static void take_over_unseen(struct openers *openers, struct opener *poller)
+{
+    if (!poller->process.pid || poller->count < 2 ||
+        !(poller->file || poller->role == ROLE_MONITOR))
+        return;
+    array_each (unseen, *openers) {
+        if (unseen->process.pid || !text_equal(unseen->gpu, poller->gpu) ||
+            !text_equal(unseen->file, poller->file) || poller->last - unseen->last > SLEEP_DELAY_MS)
+            continue;
+        poller->count += unseen->count;
+        poller->first = unseen->first < poller->first ? unseen->first : poller->first;
+        array_remove_if(each, *openers, each == unseen);
+        return;
+    }
+}
+
 static void note_open(struct core *core, const struct device_open *open)
 {
     struct arena *arena = &core->arena;
@@ -154,6 +171,7 @@ static void note_open(struct core *core, const struct device_open *open)
                         .last = at_ms,
                         .file = file,
                         .traced = open->traced};
+    take_over_unseen(&account->openers, opener);
 }
 
 static void note_change(struct arena *arena, struct account *account, enum action_kind kind,

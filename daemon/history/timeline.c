@@ -230,7 +230,7 @@ static void count_users(struct builder *builder, struct track *track)
     /* Events lag behind the jobs. Much more than that is a time whose users were not kept. */
     int64_t total_ms = (double)track->busy_ms > sum + MINUTE_MS ? (int64_t)sum : track->busy_ms;
     int64_t counted_ms = 0;
-    for (size_t i = 0; sum > 0 && i < span->count; i++) {
+    for (size_t i = 0; span && sum > 0 && i < span->count; i++) {
         so_far += busy_part_in_period(builder, track, &span->parts[i]);
         int64_t until_ms = (int64_t)((double)total_ms * (so_far / sum) + 0.5);
         tally_add(builder->arena, &track->users,

@@ -197,6 +197,22 @@ STORY(an_open_that_is_told_after_the_wake_still_explains_it)
     expect_events("{'type':'sleep','charges':[{'name':'chat','code':'process','ms':5800}]}");
 }
 
+STORY(a_poller_whose_runs_are_often_missed_is_still_one_poller)
+{
+    const char *unseen = HOLDERS("", "{'gpu':'" CARD "','file':'/dev/nvidia0','pid':0}");
+    scan(LAPTOP(SLEEPER));
+    after(2000, unseen);
+    after(2000, HOLDERS("", PROGRAM("8", "nvidia-smi", ",'role':'monitor'")));
+    after(2000, unseen);
+    after(2000, HOLDERS("", PROGRAM("9", "nvidia-smi", ",'role':'monitor'")));
+    after(2000, unseen);
+    struct arena arena = {0};
+    struct openers openers = core_who(core, &arena, story_now_ms())->openers;
+    assert_int_equal(openers.count, 1);
+    assert_true(openers.items->count == 5 && openers.items->guessed);
+    arena_free(&arena);
+}
+
 STORY(only_a_traced_wake_has_a_certain_cause)
 {
     scan(LAPTOP(SLEEPER ASLEEP));
@@ -270,6 +286,7 @@ int run_account_tests(void)
         TELL(a_monitors_time_does_not_go_to_an_idle_program),
         TELL(a_poller_pays_for_the_idle_delay),
         TELL(an_open_that_is_told_after_the_wake_still_explains_it),
+        TELL(a_poller_whose_runs_are_often_missed_is_still_one_poller),
         TELL(only_a_traced_wake_has_a_certain_cause),
         TELL(a_program_that_starts_late_in_a_long_wake_is_sampled_after_half_a_minute),
         TELL(programs_that_work_at_once_share_the_time),
