@@ -152,6 +152,7 @@ static void on_scanned(void *context, struct facts facts)
     daemon->scan_is_new = true;
     if (daemon->has_scanned)
         pipeline_commit(&daemon->pipeline);
+    sampler_note_scans(&daemon->sampler, facts);
     if (daemon->serving && !daemon->stopping && !listener_is_intact(&daemon->listener))
         reclaim_socket(daemon);
 }
@@ -181,7 +182,8 @@ static void on_read(void *context, const struct fact *fact)
 static bool needs_attention(void *context)
 {
     struct daemon *daemon = context;
-    return !listener_is_intact(&daemon->listener) || drain_log_is_due(&daemon->pipeline.drain_log);
+    return sampler_count_open_files(&daemon->sampler) || !listener_is_intact(&daemon->listener) ||
+           drain_log_is_due(&daemon->pipeline.drain_log);
 }
 
 static void on_drained(void *context, const struct drain *reading)
@@ -268,12 +270,12 @@ static void start_watching(struct daemon *daemon)
     daemon->scanner.calls = (struct scanner_calls){
         on_scanned, needs_attention, daemon, on_use_changed, on_late, on_drained, take_holders};
     daemon->scanner.interval_ms = options->interval_ms;
-    scanner_start(&daemon->scanner, daemon->loop);
     daemon->readers = (struct readers){core, on_read, .context = daemon};
     readers_start(&daemon->readers, daemon->loop);
     daemon->sampler = (struct sampler){core, &daemon->scanner, daemon_tell, daemon,
                                        .timeout_ms = options->probe_timeout_ms};
     sampler_start(&daemon->sampler, daemon->loop);
+    scanner_start(&daemon->scanner, daemon->loop);
     platform_listen_for_faults(
         daemon->scanner.observer.platform,
         (struct fault_listener){sampler_note_fault, sampler_read_log, &daemon->sampler});

@@ -102,6 +102,10 @@ struct gpu_samples platform_jobs(struct arena *arena, const struct scan *scan);
 bool platform_has_foreign_pids(void);
 void platform_identify(struct arena *arena, struct holder *process);
 
+/* A count that rises with each file of NVIDIA's driver that anybody opens; or NAN. Wakes nothing.
+ */
+double platform_nvidia_open_files(void);
+
 struct fault_listener {
     /* On the loop. `device` is at or below a GPU's `syspath`. A `fault` of NULL: it has recovered.
      */

@@ -151,7 +151,9 @@ static bool never(const struct daemon *daemon, struct call *call)
 
 static struct sampling sampling_of(const struct call *call)
 {
-    return (struct sampling){.wake = call->wait.wake, .must_know = call->wait.must_know};
+    const struct wait *wait = &call->wait;
+    return (struct sampling){wall_clock_ms(), wait->wake, wait->must_know,
+                             .asks_again = wait->asks_again};
 }
 
 static int64_t begin_figures(struct daemon *daemon, struct call *call)
@@ -341,6 +343,8 @@ void stages_wait(struct daemon *daemon, struct call *call, struct wait wait)
         wait.stages &= ~(BIT(STAGE_REPLAY_END) - 1);
     wait.wake = params->wake;
     wait.must_know = params->must_know;
+    wait.asks_again = call->peer->had_to_know;
+    call->peer->had_to_know |= params->must_know;
     if (params->timeout_ms.known)
         wait.limit_ms = steady_clock_ms() + (int64_t)params->timeout_ms.value;
     wait.apis = params->apis.known ? 0 : ~0U;

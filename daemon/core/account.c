@@ -108,7 +108,8 @@ int64_t core_due_ms(const struct core *core)
     }
     array_each (awake, core->cache.awake)
         due_ms = sooner(due_ms, charges_due_ms(awake));
-    return core->restored ? 0 : due_ms;
+    /* A bug report's core has taken no fact, and its time stands still. */
+    return core->restored || !core->now_ms ? 0 : due_ms;
 }
 
 struct holders *core_who(const struct core *core, struct arena *arena, int64_t now_ms)

@@ -37,13 +37,15 @@ struct gpu_account {
     bool stale;          /* something may have begun since */
     bool unowned_memory; /* much of it is used by no process that is known */
     int64_t unowned_load_since;
+    int64_t opened_at; /* when a program last opened it */
 
     /* After a boot or a clearing, they last only until the driver answers or cannot be asked. */
     bool faults_outdated;
 
     int64_t job_seen_at; /* when a known process last was a job */
     int64_t quiet_since; /* when it woke, or a display or work last held it up */
-    bool held_up;
+    bool in_use;         /* one does now */
+    bool held_up;        /* or load that is too brief to tell */
 
     /* What the `busy` and `idle` events have said. */
     enum tristate announced;
@@ -114,6 +116,9 @@ void jobs_judge(struct core *core);
 
 /* Looks in the samples just taken for load and memory that no process accounts for. */
 void jobs_note_figures(struct core *core);
+
+/* Whether load that no process accounts for has lasted long enough to be a job. */
+bool jobs_has_unowned_load(const struct gpu_account *own);
 
 /* Sets `busy` and `jobs`. */
 void jobs_count(struct core *core, struct gpu *gpu);

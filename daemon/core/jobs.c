@@ -120,10 +120,11 @@ static bool is_known_to_be_unlisted(const struct core *core, const struct holder
     const struct gpu_account *own = array_find(core->account.gpus, gpu, holder->gpu);
     if (!sample->processes.known || (own && own->stale && holder->since > sample->taken_at))
         return false;
+    const struct holders *table = core->account.table;
     array_each (listed, sample->processes)
         if (listed->pid == holder->pid ||
             (core->account.samples.foreign_pids && (listed->computes || listed->job == YES) &&
-             !holders_find(core->account.table->processes, listed->pid)))
+             !(table && holders_find(table->processes, listed->pid))))
             return false;
     return true;
 }
@@ -201,10 +202,9 @@ void jobs_note_figures(struct core *core)
     }
 }
 
-static bool has_unowned_job(const struct gpu_account *own)
+bool jobs_has_unowned_load(const struct gpu_account *own)
 {
-    return own->unowned_memory ||
-           (own->unowned_load_since && own->sampled_at - own->unowned_load_since >= JOB_WINDOW_MS);
+    return own->unowned_load_since && own->sampled_at - own->unowned_load_since >= JOB_WINDOW_MS;
 }
 
 /* The driver's list is the only source for some jobs. */
@@ -244,7 +244,8 @@ void jobs_count(struct core *core, struct gpu *gpu)
 {
     const struct gpu_account *own = account_of(core, gpu->id);
     struct tally tally = take_tally(core, gpu);
-    size_t count = tally.jobs ? tally.jobs : gpu->state == STATE_AWAKE && has_unowned_job(own);
+    bool unowned = gpu->state == STATE_AWAKE && (own->unowned_memory || jobs_has_unowned_load(own));
+    size_t count = tally.jobs ? tally.jobs : unowned;
     bool known = count || is_idle(core, gpu, own, &tally);
     gpu->busy = known ? tristate_of(count > 0) : UNKNOWN;
     gpu->jobs = number_of(known ? (double)count : NAN);
@@ -283,6 +284,15 @@ static int64_t confirmed_ms(const struct core *core, const struct gpu *gpu)
     return is_repeated ? sample->taken_at : core->now_ms;
 }
 
+/* Not looking ends no job, unless the card's failure is why we cannot. */
+static bool is_unseen(const struct core *core, const struct gpu *gpu, const struct gpu_account *own)
+{
+    bool only_figures_told = own->has_figures && own->job_seen_at < own->sampled_at;
+    return gpu->busy == UNKNOWN && gpu->health != HEALTH_FAILED &&
+           (lacks_list(core, gpu) || gpu_has_nvml(gpu) || own->unowned_load_since ||
+            !core->account.table || (own->stale && only_figures_told));
+}
+
 static void announce(struct core *core, struct events *events, const struct gpu *gpu)
 {
     struct gpu_account *own = account_of(core, gpu->id);
@@ -296,10 +306,7 @@ static void announce(struct core *core, struct events *events, const struct gpu 
     /* The restart has already lasted, so NVML's first list settles it. */
     bool overdue = own->recalled && gpu_has_nvml(gpu);
     own->recalled &= busy == NO;
-    /* Not looking ends no job, unless the card's failure is why we cannot. */
-    bool unseen = gpu->busy == UNKNOWN && gpu->health != HEALTH_FAILED &&
-                  (lacks_list(core, gpu) || gpu_has_nvml(gpu) || own->unowned_load_since);
-    if (busy == own->announced || unseen) {
+    if (busy == own->announced || is_unseen(core, gpu, own)) {
         own->wrong_since = 0;
     } else if (!overdue && (!own->wrong_since || own->wrong_since > core->now_ms)) {
         own->wrong_since = core->now_ms;

@@ -106,11 +106,22 @@ static bool may_concern(const struct device_open *open, const struct gpu *gpu)
 void samples_note_open(struct core *core, const struct device_open *open, int64_t at_ms)
 {
     array_each (gpu, core->state->gpus) {
+        if (!may_concern(open, gpu))
+            continue;
         struct gpu_account *own = account_of(core, gpu->id);
+        own->opened_at = at_ms;
         bool will_tell =
             gpu_has_nvml(gpu) && !is_deferred(core, gpu) && at_ms - own->sampled_at < RUNNING_MS;
-        own->stale |= may_concern(open, gpu) && at_ms >= own->sampled_at && !will_tell;
+        own->stale |= at_ms >= own->sampled_at && !will_tell;
     }
+}
+
+static bool has_drawing_program(const struct core *core, const struct gpu *gpu)
+{
+    array_each (holder, core->account.processes)
+        if (holder->draws && !holder->role && text_equal(holder->gpu, gpu->id))
+            return true;
+    return false;
 }
 
 /* A program that is idle now can begin to work without opening anything. */
@@ -119,8 +130,9 @@ int64_t samples_expiry_ms(const struct core *core, const struct gpu_account *own
     const struct gpu *gpu = state_gpu(core->state, own->gpu);
     if (!gpu || !own->sampled_at || own->stale)
         return 0;
-    bool is_left_alone = gpu_has_nvml(gpu) ? is_deferred(core, gpu) : gpu->may_sleep == YES;
-    return is_left_alone ? own->sampled_at + JOB_WINDOW_MS : 0;
+    bool ages = gpu_has_nvml(gpu) ? is_deferred(core, gpu) || has_drawing_program(core, gpu)
+                                  : gpu->may_sleep == YES;
+    return ages ? own->sampled_at + JOB_WINDOW_MS : 0;
 }
 
 static bool has_same_driver(const struct gpu *before, const struct gpu *after)
@@ -166,12 +178,21 @@ static bool has_new_program(const struct core *core, const struct gpu_sample *en
     return false;
 }
 
+/* An attempt that failed grows old too, although it has left no entry. */
+static void expire_attempt(const struct core *core, struct gpu_account *own)
+{
+    int64_t expiry_ms = samples_expiry_ms(core, own);
+    own->stale |= expiry_ms && core->now_ms >= expiry_ms;
+    if (core->now_ms < own->sampled_at || core->now_ms < own->job_seen_at) {
+        own->stale = true; /* the clock has been set back */
+        own->sampled_at = own->opened_at = own->job_seen_at = own->unowned_load_since = 0;
+    }
+}
+
 static void expire_entry(struct core *core, struct gpu_sample *entry)
 {
     const struct gpu *gpu = state_gpu(core->state, entry->id);
     struct gpu_account *own = account_of(core, gpu->id);
-    int64_t expiry_ms = samples_expiry_ms(core, own);
-    own->stale |= expiry_ms && (core->now_ms >= expiry_ms || core->now_ms < own->sampled_at);
     own->stale |= is_deferred(core, gpu) && has_new_program(core, entry);
     if (gpu->state == STATE_ASLEEP || gpu->state == STATE_OFF) {
         entry->processes.count = 0;
@@ -198,6 +219,7 @@ void samples_expire(struct core *core, const struct state *before)
         any_nvml |= gpu_has_nvml(gpu);
         if (!has_same_driver(state_gpu(before, gpu->id), gpu))
             account_of(core, gpu->id)->stale = true;
+        expire_attempt(core, account_of(core, gpu->id));
     }
     if (!any_nvml)
         samples->outcome = (struct probe_outcome){0};

@@ -3,7 +3,8 @@
 #include "base/text.h"
 #include "daemon/core/internal.h"
 
-#define START_MS 500 /* from an open until a program has its memory, and most openers have gone */
+#define LEAST_GAP_MS 500          /* between two samples that opens call for */
+#define START_MS (10 * SECOND_MS) /* from an open until a program has its memory */
 
 static const struct gpu_account *account_or_none(const struct core *core, const struct gpu *gpu)
 {
@@ -13,12 +14,12 @@ static const struct gpu_account *account_or_none(const struct core *core, const 
 }
 
 /* Much memory is no such ground: a card can sleep with it. */
-bool sampling_is_held_up(const struct core *core, const struct gpu *gpu)
+static bool is_in_use(const struct core *core, const struct gpu *gpu)
 {
     const struct scanned_gpu *scanned = scan_gpu(core->cache.scan, gpu->id);
     const struct gpu_sample *sample = array_find(core->account.samples.devices, id, gpu->id);
     if ((scanned && scanned_gpu_lights_display(scanned)) || (sample && sample->has_context) ||
-        account_or_none(core, gpu)->unowned_load_since)
+        jobs_has_unowned_load(account_or_none(core, gpu)))
         return true;
     array_each (holder, core->account.processes)
         if (text_equal(holder->gpu, gpu->id) && jobs_is_working(core, holder))
@@ -26,14 +27,21 @@ bool sampling_is_held_up(const struct core *core, const struct gpu *gpu)
     return false;
 }
 
+bool sampling_is_held_up(const struct core *core, const struct gpu *gpu)
+{
+    return account_or_none(core, gpu)->unowned_load_since || is_in_use(core, gpu);
+}
+
+/* A moment's load may be NVML's own, and so does not make the next look come sooner. */
 void sampling_follow(struct core *core)
 {
     array_each (gpu, core->state->gpus) {
-        bool held_up = gpu->state == STATE_AWAKE && sampling_is_held_up(core, gpu);
+        bool in_use = gpu->state == STATE_AWAKE && is_in_use(core, gpu);
         struct gpu_account *own = account_of(core, gpu->id);
-        if (held_up || own->held_up || !own->quiet_since || own->quiet_since > core->now_ms)
+        if (in_use || own->in_use || !own->quiet_since || own->quiet_since > core->now_ms)
             own->quiet_since = core->now_ms;
-        own->held_up = held_up;
+        own->in_use = in_use;
+        own->held_up = in_use || own->unowned_load_since;
     }
 }
 
@@ -64,11 +72,18 @@ int64_t sampling_look_ms(const struct core *core, const struct gpu *gpu)
     return (opened_ms && opened_ms < from_ms ? opened_ms : from_ms) + SLEEP_DELAY_MS;
 }
 
-/* A command that waits asks again and again, and must not keep the card awake by that. */
-static bool is_worth_a_look(const struct core *core, const struct gpu *gpu, int64_t now_ms)
+/*
+ * A command that waits asks again and again, and must not keep the card awake by that. So a sample
+ * that is merely old earns it no other, until the card has had time to fall asleep.
+ */
+static bool is_worth_a_look(const struct core *core, const struct gpu *gpu,
+                            struct sampling sampling)
 {
     const struct gpu_account *own = account_or_none(core, gpu);
-    return (own->stale && gpu->busy != YES) || now_ms - own->sampled_at >= SLEEP_DELAY_MS;
+    bool has_changed = own->quiet_since > own->sampled_at || own->opened_at >= own->sampled_at ||
+                       own->job_seen_at > own->sampled_at + JOB_WINDOW_MS;
+    return (own->stale && gpu->busy != YES && (has_changed || !sampling.asks_again)) ||
+           sampling.now_ms - own->sampled_at >= SLEEP_DELAY_MS;
 }
 
 bool sampling_allows(const struct core *core, const struct gpu *gpu, struct sampling sampling)
@@ -81,7 +96,7 @@ bool sampling_allows(const struct core *core, const struct gpu *gpu, struct samp
     return gpu->may_sleep != YES || account_or_none(core, gpu)->held_up ||
            (sampling.expects_context && gpu_has_nvml(gpu)) ||
            (look_ms && look_ms <= sampling.now_ms) ||
-           (sampling.must_know && is_worth_a_look(core, gpu, sampling.now_ms));
+           (sampling.must_know && is_worth_a_look(core, gpu, sampling));
 }
 
 bool sampling_allows_nvml(const struct core *core, struct sampling sampling)
@@ -101,18 +116,19 @@ bool sampling_allows_nvml(const struct core *core, struct sampling sampling)
 int64_t sampling_due_ms(const struct core *core, const struct gpu *gpu)
 {
     const struct gpu_account *own = account_or_none(core, gpu);
-    if (gpu->state != STATE_AWAKE || !gpu_works(gpu) || !kind_is_discrete(gpu->kind))
+    if (gpu->state != STATE_AWAKE || !gpu_works(gpu))
         return 0;
     if (own->unowned_load_since)
         return own->sampled_at + SAMPLE_PERIOD_MS;
+    if (!kind_is_discrete(gpu->kind))
+        return 0;
     if (gpu->may_sleep == YES)
         return gpu->busy == NO ? 0 : sampling_look_ms(core, gpu);
-    if (own->unowned_memory)
-        return own->sampled_at + SAMPLE_PERIOD_MS;
-    bool would_tell = gpu->busy == UNKNOWN && (own->stale || !own->sampled_at);
-    would_tell |= gpu_has_nvml(gpu) && !own->sampled_at && !gpu->memory_bytes.known &&
-                  !gpu_awaits_api(gpu, API_CUDA);
-    return would_tell ? own->sampled_at + START_MS : 0;
+    if (gpu->busy == UNKNOWN && (own->stale || !own->sampled_at))
+        return own->sampled_at + LEAST_GAP_MS;
+    bool may_start = gpu->busy == NO && own->has_figures && !own->in_use && own->opened_at &&
+                     own->sampled_at < own->opened_at + START_MS;
+    return own->unowned_memory || may_start ? own->sampled_at + SAMPLE_PERIOD_MS : 0;
 }
 
 bool sampling_follows_nvml(const struct core *core)

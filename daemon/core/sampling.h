@@ -12,6 +12,7 @@ struct sampling {
     bool wake;            /* a user has asked for sleeping GPUs to be woken */
     bool must_know;       /* a command cannot go on without knowing whether a GPU is free */
     bool expects_context; /* a program has just opened CUDA's files */
+    bool asks_again;      /* the command that must know has asked before */
 };
 
 bool sampling_allows(const struct core *core, const struct gpu *gpu, struct sampling sampling);
@@ -19,7 +20,7 @@ bool sampling_allows(const struct core *core, const struct gpu *gpu, struct samp
 /* NVML opens every NVIDIA GPU, so there must be one, and all must allow sampling. */
 bool sampling_allows_nvml(const struct core *core, struct sampling sampling);
 
-/* When this GPU needs a sample that nobody asks for; 0 if it needs none. */
+/* When a GPU without NVML needs a sample that nobody asks for; 0 if it needs none. */
 int64_t sampling_due_ms(const struct core *core, const struct gpu *gpu);
 
 /* When a card that may sleep has been awake for long enough to be looked into; or 0. */

@@ -13,6 +13,11 @@ bool platform_has_foreign_pids(void)
     return false;
 }
 
+double platform_nvidia_open_files(void)
+{
+    return NAN;
+}
+
 void platform_identify(struct arena *arena, struct holder *process)
 {
     (void)arena;

@@ -29,6 +29,7 @@ struct peer {
     uint64_t progress_ms; /* when it last read something */
     bool lasting;         /* it is here to be told things, so idleness is no fault */
     bool skipping;        /* the rest of a line that was too long */
+    bool had_to_know;     /* it has made a call with `must_know` */
     bool corked, ended, closed;
 };
 

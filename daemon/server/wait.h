@@ -29,7 +29,7 @@ struct wait {
 
     /* What the stages and the answer need of the parameters. */
     unsigned apis, parts;
-    bool wake, must_know;
+    bool wake, must_know, asks_again;
 
     struct list link;
     const struct stage *stage; /* NULL between two */

@@ -5,6 +5,8 @@
 #include "protocol/limits.h"
 #include "protocol/times.h"
 
+#include <stdlib.h>
+
 #define RECENT_MS 500 /* figures that tell whether a GPU is busy are not read more often */
 
 struct figures_run {
@@ -24,7 +26,7 @@ static bool may_decide_busy(const struct core *core, const struct gpu *gpu, int6
     if (scanned_gpu_lights_display(scan_gpu(core_scan(core), gpu->id)))
         return false;
     return gpu->busy == UNKNOWN ||
-           (kind_is_discrete(gpu->kind) && !(last && now_ms - last->sampled_at < RECENT_MS));
+           (kind_is_discrete(gpu->kind) && !(last && llabs(now_ms - last->sampled_at) < RECENT_MS));
 }
 
 static bool may_read(const struct core *core, const struct gpu *gpu, struct sampling sampling)
@@ -78,7 +80,9 @@ static void send_figures(void *context, const void *data)
 
 uint64_t readers_ask_figures(struct readers *readers, struct sampling sampling, bool all)
 {
-    readers->asked.now_ms = wall_clock_ms();
+    readers->asked.now_ms = sampling.now_ms;
+    if (sampling.must_know && (!readers->asked.must_know || !sampling.asks_again))
+        readers->asked.asks_again = sampling.asks_again;
     readers->asked.wake |= sampling.wake;
     readers->asked.must_know |= sampling.must_know;
     readers->asked_for_all |= all;

@@ -15,7 +15,7 @@ static const int64_t retry_delays_ms[] = {1000, 4000, 16000, 64000}; /* the last
 struct sampling sample_timing_sampling(const struct sample_timing *timing, int64_t now_ms)
 {
     return (struct sampling){wall_clock_ms(), timing->may_wake, timing->must_know,
-                             now_ms < timing->context_until_ms};
+                             .expects_context = now_ms < timing->context_until_ms};
 }
 
 bool sample_timing_is_fresh(const struct sample_timing *timing, int64_t now_ms)
@@ -78,14 +78,31 @@ static bool has_cuda_program(const struct holders *holders, int64_t pid)
     return false;
 }
 
-void sample_timing_note_holders(struct sample_timing *timing, const struct holder_update *fact,
-                                int64_t now_ms)
+void sample_timing_note_open(struct sample_timing *timing, bool by_cuda, int64_t now_ms)
+{
+    if (!timing->failures_in_a_row && (by_cuda || !timing->owed))
+        timing->start_after_ms = now_ms + (by_cuda ? 0 : OPEN_DELAY_MS);
+    timing->owed = true;
+    timing->linger_until_ms = now_ms + LINGER_MS;
+}
+
+/* An open of a card's DRM node makes its sample stale, as one of the driver's own files does. */
+static bool is_of_nvidia(const struct core *core, const struct device_open *open)
+{
+    const struct gpu *gpu = state_gpu(core_state(core), open->gpu);
+    return text_starts_with(open->file, NVIDIA_FILE_PREFIX) ||
+           (gpu && gpu_has_nvml(gpu) && !open->role &&
+            !text_starts_with(open->file, SYSFS_FILE_PREFIX));
+}
+
+void sample_timing_note_holders(struct sample_timing *timing, const struct core *core,
+                                const struct holder_update *fact, int64_t now_ms)
 {
     bool opened = false;
     bool by_cuda = !timing->saw_holders && has_cuda_program(&fact->table, 0);
     timing->saw_holders = true;
     array_each (open, fact->opens) {
-        if (!text_starts_with(open->file, NVIDIA_FILE_PREFIX))
+        if (!is_of_nvidia(core, open))
             continue;
         opened = true;
         /* Another user's program cannot be identified, but the file tells what it is. */
@@ -94,12 +111,8 @@ void sample_timing_note_holders(struct sample_timing *timing, const struct holde
     }
     if (by_cuda)
         timing->context_until_ms = now_ms + CONTEXT_MS;
-    if (!opened)
-        return;
-    if (!timing->failures_in_a_row && (by_cuda || !timing->owed))
-        timing->start_after_ms = now_ms + (by_cuda ? 0 : OPEN_DELAY_MS);
-    timing->owed = true;
-    timing->linger_until_ms = now_ms + LINGER_MS;
+    if (opened)
+        sample_timing_note_open(timing, by_cuda, now_ms);
 }
 
 void sample_timing_cancel(struct sample_timing *timing)

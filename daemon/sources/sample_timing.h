@@ -30,8 +30,9 @@ bool sample_timing_is_due(const struct sample_timing *timing, const struct core 
 bool sample_timing_is_settled(const struct sample_timing *timing, int64_t now_ms);
 
 void sample_timing_owe_sample(struct sample_timing *timing, int64_t now_ms);
-void sample_timing_note_holders(struct sample_timing *timing, const struct holder_update *fact,
-                                int64_t now_ms);
+void sample_timing_note_open(struct sample_timing *timing, bool by_cuda, int64_t now_ms);
+void sample_timing_note_holders(struct sample_timing *timing, const struct core *core,
+                                const struct holder_update *fact, int64_t now_ms);
 
 /* One of these three ends each attempt. */
 void sample_timing_note_answer(struct sample_timing *timing, int64_t now_ms);

@@ -184,12 +184,21 @@ static void follow_gpus(struct sampler *sampler)
     sampler_read_log(sampler);
 }
 
+/* A failure is told of for as long as it leaves a card's jobs unknown. */
+static bool failure_matters(const struct sampler *sampler)
+{
+    array_each (gpu, core_state(sampler->core)->gpus)
+        if (gpu_has_nvml(gpu) && gpu->state == STATE_AWAKE)
+            return status_is_failing(last_status(sampler));
+    return false;
+}
+
 static void stand_down(struct sampler *sampler)
 {
     stop_helper(sampler);
     sample_timing_cancel(&sampler->timing);
     sampler->ticket = 0;
-    if (!sampler->gpus_hash || last_status(sampler) == RUNTIME_DEFERRED)
+    if (!sampler->gpus_hash || last_status(sampler) == RUNTIME_DEFERRED || failure_matters(sampler))
         return;
     sampler->timing.answered_ms = 0;
     send_fact(sampler, (struct sample){.outcome.status = RUNTIME_DEFERRED});
@@ -235,8 +244,12 @@ void sampler_review(struct sampler *sampler)
 
     bool allowed = is_allowed(sampler);
     if (allowed && !sampler->timing.owed && !sampler->helper.run &&
-        last_status(sampler) == RUNTIME_DEFERRED && !sampler->timing.failures_in_a_row)
-        sample_timing_owe_sample(&sampler->timing, now_ms);
+        (last_status(sampler) == RUNTIME_DEFERRED || failure_matters(sampler))) {
+        if (sampler->timing.failures_in_a_row)
+            sampler->timing.owed = true; /* after the delay that the last failure set */
+        else
+            sample_timing_owe_sample(&sampler->timing, now_ms);
+    }
     bool wanted = allowed && sample_timing_is_wanted(&sampler->timing, sampler->core, now_ms);
     if (!allowed)
         stand_down(sampler);
@@ -251,10 +264,31 @@ void sampler_review(struct sampler *sampler)
 
 void sampler_note_holders(struct sampler *sampler, const struct holder_update *fact)
 {
-    sample_timing_note_holders(&sampler->timing, fact, steady_clock_ms());
+    sample_timing_note_holders(&sampler->timing, sampler->core, fact, steady_clock_ms());
     /* The kernel's list of ROCm processes is found by a scan. */
     if (!sampler->stopped && array_find(fact->opens, file, KFD_FILE))
         scanner_request(sampler->scanner, false);
+}
+
+/* Our own helpers' files must not call for a sample, so no count is taken while one runs. */
+bool sampler_count_open_files(struct sampler *sampler)
+{
+    int64_t began_ms = steady_clock_ms();
+    double count = platform_nvidia_open_files();
+    if (!isnan(count) && !helper_ran_since(began_ms)) {
+        sampler->has_more_files |= count > sampler->open_files;
+        sampler->open_files = count;
+    }
+    return sampler->has_more_files;
+}
+
+void sampler_note_scans(struct sampler *sampler, struct facts facts)
+{
+    bool may_have_job = atomic_exchange(&sampler->has_more_files, false);
+    array_each (fact, facts)
+        may_have_job |= fact->type == FACT_RESUME;
+    if (may_have_job)
+        sample_timing_note_open(&sampler->timing, false, steady_clock_ms());
 }
 
 /* Not granted while the helper hangs, or it could wake a GPU hours after the request. */
@@ -284,7 +318,8 @@ void sampler_ask(struct sampler *sampler, struct sampling sampling, enum detail 
     int64_t now_ms = sampler->timing.asked_ms = steady_clock_ms();
     if (sampling.wake)
         allow_waking(sampler);
-    sampler->timing.must_know |= sampling.must_know && !is_allowed(sampler);
+    sampler->timing.must_know |=
+        sampling.must_know && !is_allowed(sampler) && sampling_allows_nvml(sampler->core, sampling);
     sampler->asked = detail;
     if (detail >= DETAIL_FIGURES &&
         (lacks(sampler, detail) || now_ms - sampler->nudged_ms >= SAMPLE_PERIOD_MS)) {
@@ -362,6 +397,7 @@ void sampler_start(struct sampler *sampler, uv_loop_t *loop)
         (struct helper){.schema = &sample_schema, .ended = on_ended, .heard = on_heard};
     uv_timer_init(loop, &sampler->timer);
     sampler->timer.data = sampler;
+    sampler->open_files = platform_nvidia_open_files();
     sampler->reader = (struct job_reader){sampler->core, .read = on_read};
     job_reader_start(&sampler->reader, loop);
 }

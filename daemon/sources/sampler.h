@@ -9,6 +9,8 @@
 #include "daemon/sources/sample_timing.h"
 #include "daemon/sources/scanner.h"
 
+#include <stdatomic.h>
+
 #define SAMPLER_DEADLINE_MS (10 * SECOND_MS) /* at most, for the helper to answer */
 
 /* How much of a sample a call needs. Each includes those before it. */
@@ -33,6 +35,9 @@ struct sampler {
     enum detail asked; /* by the last call */
     int64_t started_ms, nudged_ms;
     bool stopped;
+
+    double open_files; /* the last count, or NAN. Only the scanner's thread uses it */
+    atomic_bool has_more_files;
 };
 
 /* Set the first five members before. */
@@ -42,6 +47,13 @@ void sampler_stop(struct sampler *sampler);
 /* Call the first when the core has changed, and the second once the core has taken the fact. */
 void sampler_review(struct sampler *sampler);
 void sampler_note_holders(struct sampler *sampler, const struct holder_update *fact);
+
+/*
+ * A container's own device files announce no opens, so a rise in the kernel's count stands for one.
+ * Call the first on the scanner's thread. True asks for the second, on the loop.
+ */
+bool sampler_count_open_files(struct sampler *sampler);
+void sampler_note_scans(struct sampler *sampler, struct facts facts);
 
 /* Keeps it up for five seconds. */
 void sampler_ask(struct sampler *sampler, struct sampling sampling, enum detail detail);

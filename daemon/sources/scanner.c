@@ -4,10 +4,10 @@
 
 #include <stdlib.h>
 
-#define BURST_MS 2      /* the events of one change come this close together */
-#define BEHIND_MS 1000  /* a scan that begins this late means that State may be old */
-#define RETRY_MS 1000   /* the longest wait after a scan that failed */
-#define STOP_MS 1000    /* for a scan to end when the daemon stops */
+#define BURST_MS 2     /* the events of one change come this close together */
+#define BEHIND_MS 1000 /* a scan that begins this late means that State may be old */
+#define RETRY_MS 1000  /* the longest wait after a scan that failed */
+#define STOP_MS 1000   /* for a scan to end when the daemon stops */
 
 /* Notifications run ahead of the hardware, so each is followed by further scans. */
 static const int64_t rescan_delays_ms[] = {50, 200, 750};
@@ -91,8 +91,8 @@ static void scan_once(struct scan_thread *thread, struct scan_request request)
         scanner->calls.drained(scanner->calls.context, seen.drain);
     if (seen.use_changed)
         scanner->calls.use_changed(scanner->calls.context, &seen.scan.scan);
-    if (seen.scan.type || worker->tickets.served != worker->tickets.taken ||
-        scanner->calls.needs_attention(scanner->calls.context)) {
+    if (scanner->calls.needs_attention(scanner->calls.context) || seen.scan.type ||
+        worker->tickets.served != worker->tickets.taken) {
         worker_lock(worker);
         worker_add_fact(worker, &seen.resume);
         worker_add_fact(worker, &seen.scan);

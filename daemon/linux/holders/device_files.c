@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "daemon/linux/failures.h"
 #include "daemon/linux/parse.h"
+#include "daemon/platform.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -348,4 +349,10 @@ bool device_files_take_notices(struct device_files *files, int64_t now_ms)
     if (outdated)
         device_files_follow(files, files->scan);
     return reads > 0;
+}
+
+/* Every open file holds a reference to the module, whichever copy of the node it came through. */
+double platform_nvidia_open_files(void)
+{
+    return file_number("/sys/module/nvidia", "refcnt");
 }

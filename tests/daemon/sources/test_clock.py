@@ -5,6 +5,7 @@ import time
 import pytest
 
 from harness import BUILD, until
+from harness.jobs import Nvidia
 
 pytestmark = pytest.mark.threads
 
@@ -117,3 +118,13 @@ def test_after_a_long_sleep_the_first_answer_knows_that_a_monitor_has_gone(lapto
     resume, display = daemon.call("history")["events"]
     assert offset_of(resume["from"]) == pytest.approx(-8 * 3600, abs=600)
     assert (resume["cause"], display["type"]) == ("the machine slept", "display")
+
+
+def test_a_resume_leads_to_a_sample(server, start):
+    nvidia, clock = Nvidia(server, server.chips), Clock(server)
+    daemon = start(server)
+    watcher = daemon.subscribe()
+    until(lambda: nvidia.starts and not nvidia.is_sampled())
+    clock.sleep_for(3600)
+    watcher.event("resume")
+    until(lambda: daemon.gpu(server.cards[0])["busy"] is False)

@@ -69,7 +69,7 @@ def test_a_display_server_is_no_job_and_a_renderer_is(server, nvidia, start):
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="acting as another user needs root")
-def test_other_users_jobs_count_without_a_name(server, nvidia, start):
+def test_other_users_jobs_count_and_are_recorded_without_a_name(server, nvidia, start):
     job = nvidia.start_job(server.cards[0], "secret", uid=NOBODY)
     daemon = start(server, "--system")
     os.seteuid(STRANGER)
@@ -79,7 +79,7 @@ def test_other_users_jobs_count_without_a_name(server, nvidia, start):
         os.seteuid(0)
     with stranger:
         assert stranger.call("jobs")["gpus"][1]["jobs"] == 1
-        assert stranger.call("who")["processes"] == []
+        assert [each["command"] for each in stranger.call("who")["processes"]] == [None]
         stranger.call("record")
         while (report := stranger.receive()["params"])["report"] != "sample":
             continue

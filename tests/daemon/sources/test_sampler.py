@@ -1,5 +1,6 @@
 """When the NVML sampler runs, and what happens when it fails."""
 import datetime
+import json
 import time
 
 import pytest
@@ -64,6 +65,27 @@ def test_an_open_leads_to_a_sample_and_a_listed_job_keeps_it_up(server, nvidia, 
     assert watcher.event()["type"] == "idle"
     until(lambda: not nvidia.is_sampled())
     assert len(nvidia.starts) == 2
+
+
+def test_a_job_with_its_own_device_files_is_noticed(server, nvidia, start):
+    """A container's opens are not announced, but the kernel counts them."""
+    server.write("/sys/module/nvidia/refcnt", 2)
+    daemon = start(server, "--interval", "100ms")
+    watcher = daemon.subscribe(types=["busy"])
+    until(lambda: nvidia.starts and not nvidia.is_sampled())
+    nvidia.list(server.cards[1], 4_100_000)
+    server.write("/sys/module/nvidia/refcnt", 9)
+    assert watcher.event()["gpu"] == server.cards[1].id
+
+
+def test_an_open_of_the_render_node_leads_to_a_sample(laptop, geforce, start):
+    laptop.discrete.keep_awake()
+    daemon = start(laptop)
+    daemon.call("state", wait=True)
+    until(lambda: geforce.starts and not geforce.is_sampled())
+    starts = geforce.starts
+    laptop.start_process("vainfo").open_file(f"/dev/dri/{laptop.discrete.render}")
+    until(lambda: geforce.starts != starts)
 
 
 def test_a_holder_of_uvm_keeps_it_up_until_its_job_comes(server, nvidia, start):
@@ -190,6 +212,50 @@ def test_an_idle_cuda_program_and_a_status_bar_do_not_keep_a_card_awake(laptop, 
     until(lambda: not live(daemon, laptop.discrete)["live"] and not geforce.is_sampled())
     assert [process["job"] for process in daemon.json("who", "dgpu")] == [False]
     assert daemon.gpu(laptop.discrete)["busy"] is False and len(geforce.starts) == 1
+
+
+def test_a_command_that_waits_earns_one_sample(laptop, geforce, start):
+    laptop.discrete.wake()
+    daemon = start(laptop)
+
+    def busy(connection):
+        state = connection.call("query", parts=["jobs"], must_know=True)["state"]
+        return next(gpu["busy"] for gpu in state["gpus"] if gpu["id"] == laptop.discrete.id)
+
+    with daemon.connect() as waiting, daemon.connect() as newcomer:
+        assert busy(waiting) is False
+        until(lambda: busy(waiting) is None or len(geforce.starts) > 1)
+        assert len(geforce.starts) == 1
+        assert busy(newcomer) is False
+
+
+def test_a_failure_is_told_until_the_card_sleeps_and_stops_no_later_sample(laptop, geforce, start):
+    laptop.discrete.wake()
+    geforce.script(error=18)
+    daemon = start(laptop)
+    assert "differ in version" in daemon.run("list", "--live", "--wake").stderr
+    assert daemon.state()["sampler"]["status"] == "failed"
+    laptop.discrete.sleep()
+    until(lambda: daemon.state()["sampler"]["status"] == "deferred")
+    daemon.run("wait", "switch", "--timeout", "5s", status=1)  # the question no longer counts
+    geforce.script()
+    laptop.discrete.keep_awake()
+    until(lambda: daemon.state()["sampler"]["status"] == "ok")
+
+
+def test_a_reports_sample_does_not_grow_old(laptop, geforce, start, new_daemon):
+    laptop.discrete.wake()
+    daemon = start(laptop)
+    daemon.call("query", parts=["jobs"], must_know=True)
+    report = daemon.folder / "report"
+    lines = daemon.call("report")
+    for line in lines:
+        for account in line.get("memory", {}).get("accounts", []):
+            account.update(sampled_at="2020-01-01T00:00:00.000Z", stale=False)
+    report.write_text("".join(json.dumps(line) + "\n" for line in lines))
+    replayed = new_daemon().start("--replay", report)
+    replayed.run("wait", "switch", "--timeout", "100ms", status=1)
+    assert replayed.gpu(laptop.discrete)["busy"] is False
 
 
 def test_waking_gives_one_sample(laptop, geforce, start):
