@@ -216,6 +216,17 @@ static bool lacks_list(const struct core *core, const struct gpu *gpu)
            !sample_of(core, gpu->id)->processes.known;
 }
 
+/* No waiting brings NVML's list: it is not installed, or it would wake another card. */
+static bool cannot_be_listed(const struct core *core, const struct gpu *gpu)
+{
+    enum runtime_status status = core->account.samples.outcome.status;
+    bool any_asleep = false;
+    array_each (other, core->state->gpus)
+        any_asleep |= gpu_has_nvml(other) && other->state == STATE_ASLEEP;
+    return gpu_has_nvml(gpu) &&
+           (status == RUNTIME_ABSENT || (status == RUNTIME_DEFERRED && any_asleep));
+}
+
 /* Whether having found no job means that there is none. */
 static bool is_idle(const struct core *core, const struct gpu *gpu, const struct gpu_account *own,
                     const struct tally *tally)
@@ -225,7 +236,12 @@ static bool is_idle(const struct core *core, const struct gpu *gpu, const struct
     const struct live *live = sample_of(core, gpu->id)->live;
     if (gpu->state == STATE_ASLEEP || gpu->state == STATE_OFF)
         return true;
-    if (!gpu_works(gpu) || lacks_list(core, gpu) || own->unowned_load_since)
+    if (!gpu_works(gpu) || own->unowned_load_since)
+        return false;
+    bool sees_enough = table && (!table->hidden || shows_desktop(core, gpu));
+    if (cannot_be_listed(core, gpu) && sees_enough && !tally->any_unjudged)
+        return true;
+    if (lacks_list(core, gpu))
         return false;
 
     bool has_figures = live && own->has_figures && !own->stale;
@@ -235,8 +251,7 @@ static bool is_idle(const struct core *core, const struct gpu *gpu, const struct
     if (has_figures && !shows_desktop(core, gpu))
         return true;
     /* amdgpu leaves out the engine time of a process that has had none. */
-    return table && (!table->hidden || shows_desktop(core, gpu)) &&
-           !(scanned && scanned->use_unknown && !tally->any_timed) &&
+    return sees_enough && !(scanned && scanned->use_unknown && !tally->any_timed) &&
            (!tally->any_unjudged || driver_is(gpu->driver, "amdgpu"));
 }
 

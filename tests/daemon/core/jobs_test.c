@@ -177,6 +177,18 @@ STORY(a_sample_from_before_the_clock_was_set_back_is_old)
     assert_in_range(sampling_due_ms(core, card()), 1, story_now_ms());
 }
 
+STORY(the_holders_decide_while_nvml_would_wake_another_card)
+{
+    scan("{" GEFORCE "},{" GEFORCE SECOND ASLEEP "}");
+    after(0, DEFERRED, "");
+    after(0, HIDDEN(""), "");
+    expect_gpu(CARD, "'busy':null");
+    after(0, "{'report':'holders','processes':[]}", "");
+    expect_gpu(CARD, "'busy':false");
+    after(0, "{'report':'holders','processes':[{'gpu':'" CARD "','pid':42}]}", "");
+    expect_gpu(CARD, "'busy':null");
+}
+
 int run_jobs_tests(void)
 {
     const struct CMUnitTest tests[] = {
@@ -194,6 +206,7 @@ int run_jobs_tests(void)
         TELL(a_hidden_program_gets_time_to_start),
         TELL(a_hidden_job_on_an_integrated_gpu_is_followed_to_its_end),
         TELL(a_sample_from_before_the_clock_was_set_back_is_old),
+        TELL(the_holders_decide_while_nvml_would_wake_another_card),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
