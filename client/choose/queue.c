@@ -92,8 +92,11 @@ static bool is_outdated(const struct sharing *sharing, const struct claim *waite
            !text_equal(waiter->cards, sharing->cards);
 }
 
-static bool is_in_service(const struct gpu *gpu)
+static bool is_in_service(const struct sharing *sharing, const struct claim *waiter,
+                          const struct claimed_device *device)
 {
+    (void)waiter;
+    const struct gpu *gpu = state_gpu(sharing->state, device->gpu);
     return gpu && gpu->usable && gpu->health != HEALTH_FAILED;
 }
 
@@ -101,7 +104,7 @@ static bool has_room(const struct sharing *sharing, const struct claim *waiter,
                      const struct claimed_device *device)
 {
     const struct gpu *gpu = state_gpu(sharing->state, device->gpu);
-    if (!is_in_service(gpu))
+    if (!is_in_service(sharing, waiter, device))
         return false;
     /* Most devices are ruled out by this, which is much cheaper. */
     if (waiter->idle && !waiter->ancestors.count && !device->partition &&
@@ -166,7 +169,10 @@ static bool keeps(const struct sharing *sharing, const struct claim *waiter,
     if ((!claim_find(waiter, device->gpu, device->partition) && !is_outdated(sharing, waiter)) ||
         is_outsider(sharing, waiter, command, device))
         return false;
-    bool lets_pass = (wall_clock_ms() - waiter->since) / KEEPING_MS % 2;
+    /* One that has too few cards left waits for a repair, and others may as well use the rest. */
+    bool lets_pass = (wall_clock_ms() - waiter->since) / KEEPING_MS % 2 ||
+                     (text_equal(waiter->stream, sharing->state->stream) &&
+                      !has_enough(sharing, waiter, is_in_service));
     if (has_room(sharing, waiter, device))
         return !lets_pass || has_enough(sharing, waiter, has_room);
     return !lets_pass && would_delay(sharing, waiter, command, device);

@@ -3,6 +3,7 @@
 #include "client/choose/candidate.h"
 #include "client/choose/queue.h"
 #include "client/connection/locate.h"
+#include "client/platform/lineage.h"
 #include "protocol/os.h"
 #include "protocol/times.h"
 
@@ -26,6 +27,8 @@
 
 #define GRACE_MS (5 * SECOND_MS)   /* a waiter that is later than this loses its turn */
 #define REREAD_MS (30 * SECOND_MS) /* for changes that nobody told the watcher of */
+
+#define WATCHED_JOB_LIMIT 64
 
 static int doubled(int pause_ms, int longest_ms)
 {
@@ -72,17 +75,45 @@ const char *waiter_enlist(struct arena *arena, struct waiter *waiter, struct cla
 
 /* Sleeping */
 
-enum waking { PAUSE_ENDED, WOKEN, MUST_ATTEMPT };
+enum waking { PAUSE_ENDED, JOB_ENDED, WOKEN, MUST_ATTEMPT };
 
-static enum waking pause_for(struct waiter *waiter, int pause_ms)
+/* What ends a pause: the waiter's pipe, and then a descriptor for each job that is watched. */
+struct alarms {
+    struct pollfd fds[1 + WATCHED_JOB_LIMIT];
+    nfds_t jobs;
+};
+
+static enum waking pause_for(struct waiter *waiter, int pause_ms, struct alarms *alarms)
 {
     int64_t left_ms = waiter->deadline_ms - steady_clock_ms();
     bool has_place = renew(waiter, pause_ms);
-    struct pollfd wake = {has_place ? waiter->file.wake_fd : -1, .events = POLLIN};
+    struct pollfd *wake = alarms->fds;
     char bytes[512];
-    if (left_ms > 0 && poll(&wake, 1, left_ms < pause_ms ? (int)left_ms : pause_ms) > 0)
-        return read(wake.fd, bytes, sizeof bytes) > 0 ? WOKEN : MUST_ATTEMPT;
-    return has_place && left_ms > pause_ms ? PAUSE_ENDED : MUST_ATTEMPT;
+    *wake = (struct pollfd){has_place ? waiter->file.wake_fd : -1, .events = POLLIN};
+    int ready = left_ms <= 0
+                    ? 0
+                    : poll(wake, 1 + alarms->jobs, left_ms < pause_ms ? (int)left_ms : pause_ms);
+    if (wake->revents)
+        return read(wake->fd, bytes, sizeof bytes) > 0 ? WOKEN : MUST_ATTEMPT;
+    if (!has_place || left_ms <= pause_ms)
+        return MUST_ATTEMPT;
+    return ready > 0 ? JOB_ENDED : PAUSE_ENDED;
+}
+
+/* A job with no claim has no keeper to tell of its end, and the daemon's event takes a second. */
+static void watch_jobs(struct alarms *alarms, struct holder_list holders)
+{
+    while (alarms->jobs)
+        close(alarms->fds[alarms->jobs--].fd);
+    array_each (holder, holders) {
+        if (holder->job != YES || !holder->name || alarms->jobs == WATCHED_JOB_LIMIT)
+            continue;
+        struct pollfd end = {lineage_watch((pid_t)holder->pid), .events = POLLIN};
+        if (end.fd >= 0 && poll(&end, 1, 0) == 0)
+            alarms->fds[++alarms->jobs] = end;
+        else if (end.fd >= 0)
+            close(end.fd);
+    }
 }
 
 /* The latest of those before `own` that ask the same daemon and are responsive, or NULL. */
@@ -104,7 +135,7 @@ static struct claim *find_previous(struct claim_list waiting, const struct claim
 static bool follow(struct waiter *waiter, struct claim previous)
 {
     for (int pause_ms = FIRST_CHECK_MS;; pause_ms = doubled(pause_ms, LONGEST_CHECK_MS)) {
-        if (pause_for(waiter, pause_ms) != PAUSE_ENDED)
+        if (pause_for(waiter, pause_ms, &(struct alarms){0}) != PAUSE_ENDED)
             return false;
         previous.responsive = UNKNOWN;
         if (!claims_is_responsive(&previous))
@@ -114,7 +145,7 @@ static bool follow(struct waiter *waiter, struct claim previous)
 
 static struct query query_for(struct claim_list waiting)
 {
-    struct query query = {.parts = BIT(PART_JOBS)};
+    struct query query = {.parts = BIT(PART_JOBS) | BIT(PART_WHO_BRIEF)};
     array_each (waiter, waiting) {
         query.must_know |= waiter->idle || waiter->memory_bytes.known;
         if (waiter->memory_bytes.known || waiter->ancestors.count || !waiter->idle)
@@ -126,7 +157,7 @@ static struct query query_for(struct claim_list waiting)
 }
 
 /* Wakes the others that may start, and tells whether this one may, or has lost the daemon. */
-static bool look(struct waiter *waiter, struct claim_list waiting)
+static bool look(struct waiter *waiter, struct claim_list waiting, struct alarms *alarms)
 {
     struct arena arena = {0};
     struct query_result result;
@@ -135,11 +166,12 @@ static bool look(struct waiter *waiter, struct claim_list waiting)
     enum outcome outcome =
         query_try(&arena, waiter->connection, query, waiter->answer_deadline_ms, &result);
     bool is_due = outcome != ARRIVED;
+    struct holder_list holders = result.who ? result.who->processes : (struct holder_list){0};
+    watch_jobs(alarms, holders);
     if (is_due) {
         waiter_disconnect(waiter, outcome);
     } else if (!result.stuck) {
-        struct sharing sharing = {&result.state, .claims.waiting = waiting};
-        sharing.holders = result.who ? result.who->processes : sharing.holders;
+        struct sharing sharing = {&result.state, holders, .claims.waiting = waiting};
         sharing_update(&arena, &sharing);
         array_each (other, waiting)
             other->responsive = text_equal(other->id, waiter->file.id) ? YES : UNKNOWN;
@@ -160,16 +192,20 @@ static bool look(struct waiter *waiter, struct claim_list waiting)
 static bool watch(struct waiter *waiter, struct claim_list waiting, bool has_just_attempted)
 {
     int64_t reread_ms = steady_clock_ms() + REREAD_MS;
-    int pause_ms = has_just_attempted ? LONGEST_LOOK_MS / 4 : FIRST_LOOK_MS;
-    for (;; pause_ms = doubled(pause_ms, LONGEST_LOOK_MS)) {
-        bool is_due = look(waiter, waiting);
+    int pause_ms = FIRST_LOOK_MS;
+    struct alarms alarms = {0};
+    enum waking waking = PAUSE_ENDED;
+    while (waking <= JOB_ENDED && steady_clock_ms() < reread_ms) {
+        bool is_due = look(waiter, waiting, &alarms);
         if (!waiter->connection || (is_due && !has_just_attempted))
-            return false;
+            waking = MUST_ATTEMPT;
+        else
+            waking = pause_for(waiter, is_due ? LONGEST_LOOK_MS / 4 : pause_ms, &alarms);
+        pause_ms = waking == JOB_ENDED ? FIRST_LOOK_MS : doubled(pause_ms, LONGEST_LOOK_MS);
         has_just_attempted = false;
-        enum waking waking = pause_for(waiter, pause_ms);
-        if (waking != PAUSE_ENDED || steady_clock_ms() > reread_ms)
-            return waking != MUST_ATTEMPT;
     }
+    watch_jobs(&alarms, (struct holder_list){0});
+    return waking != MUST_ATTEMPT;
 }
 
 void waiter_sleep(struct waiter *waiter)
@@ -182,7 +218,7 @@ void waiter_sleep(struct waiter *waiter)
         struct claim own = found ? *found : (struct claim){0};
         const struct claim *previous = found ? find_previous(claims.waiting, &own) : NULL;
         if (!found) {
-            pause_for(waiter, LONGEST_LOOK_MS);
+            pause_for(waiter, LONGEST_LOOK_MS, &(struct alarms){0});
             goes_on = false;
         } else if (previous) {
             struct claim followed = *previous;

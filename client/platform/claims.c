@@ -28,7 +28,7 @@
 
 #define FILE_LIMIT (64 * KIB)
 #define TURN_PATIENCE_MS (2 * SECOND_MS)
-#define KEEPER_PATIENCE_MS SECOND_MS
+#define KEEPER_PATIENCE_MS 1000
 #define LONGEST_RENEWAL_MS MINUTE_MS
 
 static const struct field device_fields[] = {
@@ -119,13 +119,11 @@ static pid_t find_locker(int fd, enum claim_lock which)
 }
 
 /* A script may launch again as soon as its command has ended, before the keeper has noticed. */
-static bool is_still_kept(int fd, const struct claim *claim)
+static bool is_still_kept(int fd, const struct claim *claim, int *patience_ms)
 {
     bool has_ended = claim->is_visible && kill((pid_t)claim->pid, 0) < 0 && errno == ESRCH;
-    int64_t deadline_ms = steady_clock_ms() + KEEPER_PATIENCE_MS;
     while (find_locker(fd, LOCK_OF_KEEPER) >= 0) {
-        if (!has_ended || find_locker(fd, LOCK_OF_LEFT_BEHIND) >= 0 ||
-            steady_clock_ms() > deadline_ms)
+        if (!has_ended || find_locker(fd, LOCK_OF_LEFT_BEHIND) >= 0 || (*patience_ms)-- <= 0)
             return true;
         poll(NULL, 0, 1);
     }
@@ -158,8 +156,13 @@ static struct claim *decode_file(struct arena *arena, int fd)
     return claim->version >= 1 && claim->pid > 0 && claim->pid <= INT32_MAX ? claim : NULL;
 }
 
+struct reading {
+    int64_t pid_namespace; /* ours; 0 until it is needed */
+    int patience_ms;       /* with all keepers together */
+};
+
 static const struct claim *read_open_file(struct arena *arena, int fd, const char *path,
-                                          const struct stat *status, int64_t pid_namespace)
+                                          const struct stat *status, struct reading *reading)
 {
     pid_t command = find_locker(fd, LOCK_OF_COMMAND);
     if (command < 0 && find_locker(fd, LOCK_OF_KEEPER) < 0) {
@@ -172,9 +175,11 @@ static const struct claim *read_open_file(struct arena *arena, int fd, const cha
     if (!claim)
         return NULL;
     claim->uid = status->st_uid;
-    claim->is_visible = command > 0 || claim->pid_namespace == pid_namespace;
+    if (!reading->pid_namespace)
+        reading->pid_namespace = lineage_pid_namespace();
+    claim->is_visible = command > 0 || claim->pid_namespace == reading->pid_namespace;
     claim->pid = command > 0 ? command : claim->pid;
-    return command >= 0 || is_still_kept(fd, claim) ? claim : NULL;
+    return command >= 0 || is_still_kept(fd, claim, &reading->patience_ms) ? claim : NULL;
 }
 
 static const struct claim *read_own_file(struct arena *arena, const struct claim_file *file)
@@ -193,7 +198,7 @@ static struct claim_list read_list(struct arena *arena, bool waiting, const char
     const char *prefix = waiting ? WAITING_PREFIX : HELD_PREFIX;
     const char *folder_path = find_folder();
     const struct claim_file *own = own_files[waiting];
-    int64_t pid_namespace = 0;
+    struct reading reading = {.patience_ms = KEEPER_PATIENCE_MS};
     struct claim_list list = {0};
     DIR *folder = opendir(folder_path);
     if (!folder && errno != ENOENT)
@@ -209,9 +214,8 @@ static struct claim_list read_list(struct arena *arena, bool waiting, const char
         int fd = is_own ? -1 : open_shared(path, O_RDONLY, &status);
         if (!is_own && fd < 0 && (errno == EMFILE || errno == ENFILE || errno == ENOMEM))
             *error = arena_printf(arena, "%s: %s", path, strerror(errno));
-        pid_namespace = pid_namespace ? pid_namespace : lineage_pid_namespace();
         if (fd >= 0 && S_ISREG(status.st_mode))
-            claim = read_open_file(arena, fd, path, &status, pid_namespace);
+            claim = read_open_file(arena, fd, path, &status, &reading);
         if (fd >= 0)
             close(fd);
         /* By its id, a link to somebody's claim is not taken for a second one. */

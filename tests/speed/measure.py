@@ -18,7 +18,10 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from harness import BUILD, WHICHGPU, WHICHGPUD, Daemon, Laptop, Server, until  # noqa: E402
+from harness.client import read_line  # noqa: E402
+from harness.compute import launch, queued  # noqa: E402
 from harness.history import write_wakes  # noqa: E402
+from harness.jobs import Nvidia  # noqa: E402
 from harness.session import Session, session_lack  # noqa: E402
 
 ROOT = Path(tempfile.mkdtemp(prefix="wg", dir="/tmp"))
@@ -435,10 +438,61 @@ def new_holders():
            f"a tenth: {few:.0f} ms", "12×", many <= 12 * few)
 
 
+@figure
+def waiting_jobs():
+    machine = server(8)
+    nvidia = Nvidia(machine, machine.chips)
+    cards = {chip.uuid: card for chip, card in zip(machine.chips, machine.cards)}
+    with running_bare(machine) as daemon, contextlib.ExitStack() as stack:
+        def submit():
+            job = stack.enter_context(launch(daemon, "--idle", "--wait", env={"LD_PRELOAD": None}))
+            stack.callback(job.kill)
+            return job
+
+        def start(job):
+            job.card = cards[read_line(job)]
+            return job
+
+        def next_start_ms(job, free):
+            time.sleep(random.uniform(1, 2))
+            elapsed = milliseconds(lambda: (free(job), holders.append(start(waiters.pop(0)))))
+            nvidia.list(holders[-1].card, holders[-1].pid)
+            return elapsed
+
+        holders = [start(submit()) for _ in cards]
+        for job in holders:
+            nvidia.list(job.card, job.pid)
+        waiters = [queued(submit()) for _ in range(300)]
+        time.sleep(15)
+        pids = [daemon.pid, nvidia.starts[-1], *(job.pid for job in waiters)]
+        before = list(map(processor_ms, pids))
+        time.sleep(30)
+        shares = [(processor_ms(pid) - ms) / 300 for pid, ms in zip(pids, before)]
+        report("300 waiting jobs and the daemon", f"{sum(shares):.2f}% of a core",
+               f"daemon, sampler {sum(shares[:2]):.2f}%", "2%", sum(shares) <= 2)
+
+        def end(job):
+            nvidia.unlist(job.card, job.pid)
+            job.kill()
+
+        def outlive_claim(job):
+            """Another process, which has no claim, takes over the card."""
+            heir = stack.enter_context(subprocess.Popen(["sleep", "100"]))
+            heir.card = job.card
+            nvidia.list(heir.card, heir.pid)
+            end(job)
+            return heir
+
+        for name, prepare in ("next start", lambda job: job), ("after no claim", outlive_claim):
+            times = [next_start_ms(prepare(holders.pop(0)), end) for _ in range(10)]
+            report(f"  {name}, worst of 10", f"{max(times):.0f} ms",
+                   f"median {statistics.median(times):.0f} ms", "200 ms", max(times) <= 200)
+
+
 try:
     print(f"{'Figure':<31}{'Measured':<21}{'Beside':<26}Target")
     for name in sys.argv[1:] or FIGURES:
         FIGURES[name]()
 finally:
-    shutil.rmtree(ROOT)
+    shutil.rmtree(ROOT, ignore_errors=True)  # keepers may still be removing claims
     shutil.rmtree(MACHINES)

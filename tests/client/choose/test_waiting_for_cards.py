@@ -85,6 +85,17 @@ def test_a_large_job_lets_others_pass_every_other_hour(cluster, minutes, lets_pa
     daemon.run("run", "--idle", "true", status=0 if lets_pass else 125)
 
 
+def test_a_large_job_that_has_lost_a_card_keeps_no_other(cluster):
+    daemon = cluster(2)
+    first = running(daemon, "--gpu", "cuda:0")
+    large = waiting(daemon, "--idle", "--count", 2)
+    daemon.run("cordon", first.cards)
+    daemon.run("run", "--idle", "--wait", "true")
+    end(daemon, first)
+    daemon.run("cordon", "--clear", first.cards)
+    read_line(large)
+
+
 def test_a_later_job_takes_a_card_that_those_ahead_cannot_use(cluster):
     daemon = cluster(2)
     first, second = (running(daemon, "--gpu", card.id) for card in daemon.machine.cards)
