@@ -21,6 +21,7 @@ nobase_dist_doc_DATA = \
 	docs/top.svg docs/tray.png \
 	docs/contributing/adding.md \
 	docs/contributing/architecture.md \
+	docs/contributing/claims.md \
 	docs/contributing/bench.md \
 	docs/contributing/holders.md \
 	docs/contributing/linux.md \

@@ -6,6 +6,7 @@ libclient_a_SOURCES += \
 	client/commands/awake.c \
 	client/commands/bench.c \
 	client/commands/choice.c client/commands/choice.h \
+	client/commands/claiming.c client/commands/claiming.h \
 	client/commands/desktop.c client/commands/desktop.h \
 	client/commands/cordon.c \
 	client/commands/doctor.c \

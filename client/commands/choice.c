@@ -1,15 +1,10 @@
 #include "client/commands/choice.h"
 
-#include "client/choose/queue.h"
+#include "client/commands/claiming.h"
 #include "client/commands/waiter.h"
 #include "client/platform/keeper.h"
 #include "protocol/times.h"
 
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
-#define LONGEST_BACKOFF_US 20000
 #define NO_CLAIM_MESSAGE "claims do not work, and --idle and --min-free depend on them: %s"
 
 const struct flag choice_flags[] = {
@@ -92,109 +87,6 @@ static void warn_if_blind(const struct attempt *attempt, struct candidates chose
                  "doctor`");
 }
 
-struct claim command_describe(const struct arguments *arguments, const struct needs *needs)
-{
-    const char *name = arguments->command->takes_program ? arguments->operands[0] : "whichgpu";
-    return (struct claim){.id = "~", /* after every real one */
-                          .name = strrchr(name, '/') ? strrchr(name, '/') + 1 : name,
-                          .since = wall_clock_ms(),
-                          .idle = needs->idle,
-                          .memory_bytes =
-                              number_of(needs->free_bytes > 0 ? needs->free_bytes : NAN),
-                          .uid = geteuid()};
-}
-
-void refuse_busy(struct comparison *comparison, struct sharing *sharing, struct claim *command)
-{
-    struct arena *arena = comparison->allocation.arena;
-    if (!sharing->cards && needs_room(&comparison->needs))
-        claims_read_waiting(arena, &sharing->claims);
-    sharing_update(arena, sharing);
-    command->ancestors = claims_of_ancestors(arena, &sharing->claims);
-    comparison_refuse_busy(comparison, sharing, command);
-}
-
-/* One attempt's choice, which may have to be made more than once. */
-struct decision {
-    struct choice *choice;
-    const struct attempt *attempt;
-    struct claim command;
-    struct sharing sharing;
-    const char *error; /* why claims do not work */
-};
-
-static bool choose(struct decision *decision)
-{
-    struct choice *choice = decision->choice;
-    struct comparison *comparison = &choice->comparison;
-    *comparison = comparison_copy(&decision->attempt->comparison);
-    refuse_busy(comparison, &decision->sharing, &decision->command);
-    decision->error = decision->sharing.claims.error;
-    bool fits = comparison_count_fitting(comparison) >= comparison->wanted;
-    choice->chosen = fits ? ranking_choose(comparison) : (struct candidates){0};
-    return choice->chosen.count;
-}
-
-/* Of two launches that each publish a claim and then look, at least one sees the other. */
-static bool has_rival(const struct decision *decision, const struct claim *own)
-{
-    struct claims now = {0};
-    claims_read_held(decision->choice->arena, &now);
-    array_each (claim, now.held)
-        array_each (device, own->devices)
-            if (claim_find(claim, device->gpu, device->partition) &&
-                !text_equal(claim->id, own->id) &&
-                !array_find(decision->sharing.claims.held, id, claim->id))
-                return true;
-    return false;
-}
-
-static void choose_and_claim(struct decision *decision, struct claim_file *file)
-{
-    struct arena *arena = decision->choice->arena;
-    unsigned seed = (unsigned)getpid();
-    for (bool is_contested = true; is_contested;) {
-        int turn = claims_take_turn();
-        is_contested = false;
-        if (choose(decision) && !decision->error) {
-            struct claim claim = decision->command;
-            claim.since = wall_clock_ms();
-            array_each (candidate, decision->choice->chosen)
-                array_extend(arena, &claim.devices, candidate_devices(arena, candidate));
-            decision->error = claim_publish(arena, file, &claim);
-            is_contested = !decision->error && has_rival(decision, &claim);
-        }
-        if (is_contested)
-            claim_withdraw(file);
-        if (turn >= 0)
-            close(turn);
-        if (is_contested)
-            usleep((unsigned)rand_r(&seed) % LONGEST_BACKOFF_US);
-    }
-}
-
-/* Lists every device that may come to fit, except those that a failing probe keeps from it. */
-static const char *enlist(struct waiter *waiter, const struct decision *decision)
-{
-    struct arena *arena = decision->choice->arena;
-    const struct state *state = decision->attempt->state;
-    const struct comparison *comparison = &decision->choice->comparison;
-    struct claim place = decision->command;
-    place.waiting = true;
-    place.count = (int64_t)comparison->wanted;
-    place.stream = state->stream;
-    place.cards = decision->sharing.cards;
-    for (size_t i = 0; i < comparison->candidates.count; i++) {
-        struct candidate candidate = comparison->candidates.items[i];
-        candidate.load.others_bytes = NAN;
-        if (!decision->attempt->comparison.candidates.items[i].refusal &&
-            (!candidate.refusal || candidate.temporary) &&
-            !(candidate.undecided && status_is_failing(state->sampler.status)))
-            array_extend(arena, &place.devices, candidate_devices(arena, &candidate));
-    }
-    return waiter_enlist(arena, waiter, &place);
-}
-
 static void make_attempt(struct waiter *waiter, struct attempt *attempt, bool is_first)
 {
     if (is_first)
@@ -220,7 +112,7 @@ enum obstacle { NO_OBSTACLE, NO_DAEMON, CARDS_IN_USE, CARDS_UNFIT, NO_CLAIM };
 
 static void say_waiting(const struct decision *decision, enum obstacle obstacle, bool timed_out)
 {
-    const struct comparison *comparison = &decision->choice->comparison;
+    const struct comparison *comparison = &decision->comparison;
     const char *start = timed_out ? "timed out waiting" : "waiting";
     if (obstacle == NO_DAEMON)
         complain("%s for the daemon's answer", start);
@@ -238,18 +130,18 @@ static enum obstacle decide(struct decision *decision, enum purpose purpose,
                             struct claim_file *file)
 {
     const struct attempt *attempt = decision->attempt;
-    const struct comparison *comparison = &decision->choice->comparison;
+    const struct comparison *comparison = &decision->comparison;
     if (attempt->outcome != ARRIVED)
         return NO_DAEMON;
     decision->sharing = (struct sharing){attempt->state, .holders = attempt->holders};
     /* One that will only wait leaves the turn to the others. */
     bool is_worth_a_turn = purpose == TO_RUN && !attempt->waits;
-    if ((is_worth_a_turn || choose(decision)) && purpose == TO_RUN)
-        choose_and_claim(decision, file);
-    warn_if_blind(attempt, decision->choice->chosen);
+    if ((is_worth_a_turn || decision_choose(decision)) && purpose == TO_RUN)
+        decision_claim(decision, file);
+    warn_if_blind(attempt, decision->chosen);
     if (decision->error && needs_room(&attempt->needs))
         return NO_CLAIM;
-    if (decision->choice->chosen.count)
+    if (decision->chosen.count)
         return NO_OBSTACLE;
     return comparison_count_possible(comparison) < comparison->wanted ? CARDS_UNFIT : CARDS_IN_USE;
 }
@@ -286,7 +178,7 @@ struct choice choice_make(const struct arguments *arguments, enum purpose purpos
     for (;; blank.has_waited = true, blank.may_wake = false) {
         struct attempt attempt = blank;
         command.id = waiter.file.path ? waiter.file.id : command.id;
-        decision = (struct decision){&choice, &attempt, .command = command};
+        decision = (struct decision){&attempt, .command = command};
         make_attempt(&waiter, &attempt, !blank.has_waited);
         warn_if_replay(!blank.has_waited && attempt.outcome == ARRIVED && attempt.state->replay);
         enum obstacle obstacle = decide(&decision, purpose, &file);
@@ -297,7 +189,9 @@ struct choice choice_make(const struct arguments *arguments, enum purpose purpos
             break;
 
         bool timed_out = steady_clock_ms() >= waiter.deadline_ms;
-        const char *error = obstacle == NO_DAEMON || timed_out ? NULL : enlist(&waiter, &decision);
+        const char *error = obstacle == NO_DAEMON || timed_out
+                                ? NULL
+                                : waiter_enlist(choice.arena, &waiter, decision_place(&decision));
         if (error && !blank.has_waited && purpose == TO_RUN && needs_room(&blank.needs))
             fail(EXIT_NO, NO_CLAIM_MESSAGE, error);
         if (timed_out || obstacle != told)
@@ -312,6 +206,8 @@ struct choice choice_make(const struct arguments *arguments, enum purpose purpos
             waiter_sleep(&waiter);
     }
     waiter_leave(&waiter, decision.sharing.claims.waiting);
+    choice.comparison = decision.comparison;
+    choice.chosen = decision.chosen;
     explain_refusals(&choice.comparison, is_worth_waking(&choice.comparison));
     if (purpose == TO_RUN)
         keep_claim(&file, decision.error, &blank.needs);

@@ -10,12 +10,6 @@ extern const struct flag choice_flags[], waiting_flags[];
 /* Fails, saying why, if too few devices fit. With `warn`, lists those that could not be judged. */
 void explain_refusals(const struct comparison *comparison, bool warn);
 
-/* As the claim that it would take, but with no device yet. */
-struct claim command_describe(const struct arguments *arguments, const struct needs *needs);
-
-/* Reads the claims into `sharing`, and the waiters too if that is new, and judges by them. */
-void refuse_busy(struct comparison *comparison, struct sharing *sharing, struct claim *command);
-
 /* Only TO_RUN may wake a GPU in order to judge it, and only it claims the GPUs. */
 enum purpose { TO_ADVISE, TO_RUN };
 

@@ -1,6 +1,7 @@
 #include "client/choose/comparison.h"
 #include "client/choose/quantity.h"
 #include "client/commands/choice.h"
+#include "client/commands/claiming.h"
 #include "client/terminal/table.h"
 #include "client/terminal/units.h"
 

@@ -56,18 +56,18 @@ static bool renew(struct waiter *waiter, int pause_ms)
     return claim_renew(&waiter->file, waiter->responsive_until);
 }
 
-const char *waiter_enlist(struct arena *arena, struct waiter *waiter, struct claim *command)
+const char *waiter_enlist(struct arena *arena, struct waiter *waiter, struct claim command)
 {
     if (!waiter->program && (waiter->program = os_program_path()))
         stat(waiter->program, &waiter->program_status);
     if (!renew(waiter, 0))
         claim_withdraw(&waiter->file);
-    uint64_t hash = text_hash(command->cards) + command->ancestors.count;
-    array_each (device, command->devices)
+    uint64_t hash = text_hash(command.cards) + command.ancestors.count;
+    array_each (device, command.devices)
         hash = 31 * hash + text_hash(device->partition ? device->partition : device->gpu);
     waiter->is_announced &= waiter->file.path && hash == waiter->place_hash;
     waiter->place_hash = hash;
-    const char *error = claim_publish(arena, &waiter->file, command);
+    const char *error = claim_publish(arena, &waiter->file, &command);
     renew(waiter, 0);
     waiter->retry_ms = FIRST_RETRY_MS;
     return error;

@@ -28,7 +28,7 @@ struct waiter {
 struct waiter waiter_create(const struct arguments *arguments);
 
 /* Takes or updates the place. Gives NULL, or why it cannot; it can wait without one. */
-const char *waiter_enlist(struct arena *arena, struct waiter *waiter, struct claim *command);
+const char *waiter_enlist(struct arena *arena, struct waiter *waiter, struct claim command);
 
 /* Until another attempt is worth making, or the deadline. */
 void waiter_sleep(struct waiter *waiter);

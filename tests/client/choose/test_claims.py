@@ -62,7 +62,8 @@ def test_a_claim_ends_with_its_program(one_card, ending):
 def test_a_claim_lasts_whatever_descriptors_are_closed(one_card, program):
     script = "import os; os.closerange(3, 1000); print('started', flush=True); input()"
     job = start_job(one_card, sys.executable, "-ISc", script, executable=program)
-    assert [row["pid"] for row in one_card.json("who", "--claims", executable=program)] == [job.pid]
+    rows = one_card.json("who", "--claims", executable=program, env=REAL)
+    assert [row["pid"] for row in rows] == [job.pid]
     job.communicate("\n", TIMEOUT)
     until(lambda: not is_claimed(one_card))
 

@@ -204,7 +204,7 @@ def test_failing_cuda_refuses_a_job_that_asks_for_it_and_warns_any_other(builder
     assert daemon.run("pick", "--api", "cuda").stderr == ""
     builder.vendors.cuda([H100], fault="crash")
     daemon.call("refresh")
-    for need in ["--api", "cuda"], ["--min-cc", "8"], ["--api", "cuda", "--wait"]:
+    for need in ["--api", "cuda"], ["--min-cc", "8"], ["--api", "cuda", "--timeout", "100ms"]:
         assert "CUDA is failing" in refusals(daemon, "run", *need, "true", status=125)[H100.pci]
     result = daemon.run("pick")
     assert result.stdout == f"{H100.pci}\n" and "CUDA is failing" in result.stderr

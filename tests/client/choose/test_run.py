@@ -36,6 +36,7 @@ def read_environment(output):
 def under_run(daemon, *flags, **inherited):
     """What a program finds in its environment, beyond what every client is given."""
     found = read_environment(daemon.run("run", *flags, "--", "env", "-0", env=inherited).stdout)
+    del found["WHICHGPU_CLAIM"]
     return {name: value for name, value in found.items() if daemon.env.get(name) != value}
 
 

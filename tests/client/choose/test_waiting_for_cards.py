@@ -30,7 +30,7 @@ def waiting(daemon, *flags, **options):
 def end(daemon, job):
     job.kill()
     job.wait(TIMEOUT)
-    until(lambda: job.pid not in [row["pid"] for row in claims(daemon)])
+    until(lambda: not {job.pid, None} & {row["pid"] for row in claims(daemon)})
 
 
 def waiters(daemon):
@@ -244,5 +244,5 @@ def test_a_waiter_gets_no_failed_card_but_waits_for_its_repair(new_machine, star
     assert "failed" in refusals(daemon, "pick", "--idle")[card.id]
     assert waiters(daemon) == [waiter.pid]
     nvidia.set(card, error=0)
-    until(lambda: daemon.run("cordon", "--clear", card.id, status=None) and not waiters(daemon))
+    until(lambda: daemon.run("cordon", "--clear", card.id) and not waiters(daemon))
     assert read_line(waiter) == machine.chips[0].uuid
