@@ -13,7 +13,7 @@ static void print_heading(const char *title)
 static void print_help(void)
 {
     puts("Usage: whichgpu [COMMAND] [FLAGS]\n\n"
-         "Shows which GPU is active, what each GPU can do, and when that changes.");
+         "Shows which GPU is active, when that changes, and why a GPU is awake.");
     for (const struct command_group *group = command_groups; group->title; group++) {
         print_heading(group->title);
         for (size_t i = 0; group->commands[i]; i++)
