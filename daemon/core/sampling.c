@@ -3,8 +3,7 @@
 #include "base/text.h"
 #include "daemon/core/internal.h"
 
-#define LEAST_GAP_MS 500          /* between two samples that opens call for */
-#define START_MS (10 * SECOND_MS) /* from an open until a program has its memory */
+#define LEAST_GAP_MS 500 /* between two samples that opens call for */
 
 static const struct gpu_account *account_or_none(const struct core *core, const struct gpu *gpu)
 {
@@ -126,9 +125,12 @@ int64_t sampling_due_ms(const struct core *core, const struct gpu *gpu)
         return gpu->busy == NO ? 0 : sampling_look_ms(core, gpu);
     if (gpu->busy == UNKNOWN && (own->stale || !own->sampled_at))
         return own->sampled_at + LEAST_GAP_MS;
-    bool may_start = gpu->busy == NO && own->has_figures && !own->in_use && own->opened_at &&
-                     own->sampled_at < own->opened_at + START_MS;
-    return own->unowned_memory || may_start ? own->sampled_at + SAMPLE_PERIOD_MS : 0;
+    if (own->unowned_memory)
+        return own->sampled_at + SAMPLE_PERIOD_MS;
+    /* A program that cannot be seen may start to work at any time after its open. */
+    const struct holders *table = core->account.table;
+    bool only_figures_tell = table && table->hidden && own->has_figures && !own->in_use;
+    return gpu->busy == NO && only_figures_tell ? own->sampled_at + JOB_WINDOW_MS : 0;
 }
 
 bool sampling_follows_nvml(const struct core *core)

@@ -125,7 +125,7 @@ STORY(a_dark_radeon_is_idle_only_by_its_own_figures_while_processes_are_hidden)
     assert_true(sampling_due_ms(core, core_state(core)->gpus.items));
     fact("{'report':'sample','devices':[{'id':'" CARD "','live':{'utilization_percent':0}}]}");
     expect_gpu(CARD, "'busy':false");
-    assert_false(sampling_due_ms(core, core_state(core)->gpus.items));
+    assert_true(sampling_due_ms(core, core_state(core)->gpus.items) > story_now_ms() + 1000);
 }
 
 STORY(nvidias_driver_decides_whether_its_card_may_sleep)

@@ -150,14 +150,14 @@ STORY(a_job_does_not_end_because_the_first_holders_are_late)
     after(2000, NOTHING, "");
 }
 
-STORY(a_hidden_program_gets_time_to_start)
+STORY(a_card_is_sampled_while_a_hidden_program_could_start)
 {
     scan("{" RADEON "}");
     after(0, FIGURES(0, 0), "");
     after(60000, HIDDEN(AN_OPEN), "");
     after(0, FIGURES(0, 0), "");
-    assert_in_range(sampling_due_ms(core, card()) - story_now_ms(), 1, 1000);
-    after(20000, FIGURES(0, 0), "");
+    assert_in_range(sampling_due_ms(core, card()) - story_now_ms(), 1, 5000);
+    after(0, "{'report':'holders','processes':[]}", "");
     assert_int_equal(sampling_due_ms(core, card()), 0);
 }
 
@@ -203,7 +203,7 @@ int run_jobs_tests(void)
         TELL(the_load_of_nvmls_own_start_does_not_earn_an_earlier_look),
         TELL(a_hidden_job_does_not_end_because_its_sample_is_old),
         TELL(a_job_does_not_end_because_the_first_holders_are_late),
-        TELL(a_hidden_program_gets_time_to_start),
+        TELL(a_card_is_sampled_while_a_hidden_program_could_start),
         TELL(a_hidden_job_on_an_integrated_gpu_is_followed_to_its_end),
         TELL(a_sample_from_before_the_clock_was_set_back_is_old),
         TELL(the_holders_decide_while_nvml_would_wake_another_card),
