@@ -4,6 +4,7 @@ nobase_dist_doc_DATA = \
 	docs/awake.md \
 	docs/bench.md \
 	docs/bug-reports.md \
+	docs/claims.md \
 	docs/cli.md \
 	docs/compute.md \
 	docs/doctor.md \
@@ -23,6 +24,7 @@ nobase_dist_doc_DATA = \
 	docs/contributing/architecture.md \
 	docs/contributing/claims.md \
 	docs/contributing/bench.md \
+	docs/contributing/choosing.md \
 	docs/contributing/holders.md \
 	docs/contributing/linux.md \
 	docs/contributing/macos.md \
