@@ -1,4 +1,4 @@
-/* docs/jobs.md has these rules in a table. */
+/* docs/contributing/rules.md has these rules in a table. */
 #include "base/text.h"
 #include "daemon/core/internal.h"
 #include "protocol/limits.h"
