@@ -248,6 +248,17 @@ def test_whether_an_external_gpu_is_safe_to_unplug(laptop, program, start):
     assert "It is safe to unplug" in daemon.run("why").stdout
 
 
+def test_an_external_gpu_is_not_safe_once_its_descriptor_has_been_passed_on(laptop, program, start):
+    """An X server opens the GPU for its clients, and the kernel announces no such handing over."""
+    egpu = swap_for_radeon(laptop, removable="removable")
+    server, game = program(laptop, "server", egpu), program(laptop, "game")
+    daemon = start(laptop)
+    assert f"(pid {server.pid})" in explain(daemon, "egpu")["unplugging"]
+    server.hand_over(game)
+    server.let_go()
+    assert f"held by game (pid {game.pid})" in explain(daemon, "egpu")["unplugging"]
+
+
 def test_the_text_fits_a_terminal_and_keeps_the_command_whole(card, laptop, start):
     card.keep_awake()
     daemon = start(laptop)

@@ -175,6 +175,15 @@ static void suspect_openers(struct search *search)
     pid_ring_push(&likely->arena, &likely->list, &search->opens.openers);
 }
 
+/* Somebody may unplug it on the word of this table, so a passed descriptor must not be missed. */
+static bool has_dark_external_gpu(const struct search *search)
+{
+    array_each (gpu, search->files.scan->gpus)
+        if (gpu->kind == KIND_EXTERNAL && !scanned_gpu_lights_display(gpu))
+            return true;
+    return false;
+}
+
 void search_request(struct search *search, enum search_reason reason, int64_t now_ms)
 {
     device_files_retry(&search->files);
@@ -190,7 +199,7 @@ void search_request(struct search *search, enum search_reason reason, int64_t no
     begin_deferred_searches(search, NEVER, now_ms);
     if (reason == SEARCH_CHANGED)
         search->walk.due_ms = now_ms;
-    else if (*search->error.text)
+    else if (*search->error.text || has_dark_external_gpu(search))
         await_walk(&search->walk, now_ms);
     else if (!search->walk.running)
         want_walk_soon(&search->walk, SPACING_ASKED);
