@@ -3,6 +3,7 @@ A laptop whose card sleeps by itself, on a real kernel and with real programs. T
 kernel's trace for itself, so it knows who truly woke the card.
 """
 import contextlib
+import json
 import re
 from pathlib import Path
 
@@ -51,20 +52,19 @@ def daemon(laptop, user, command):
     laptop.run("kill $daemon && wait $daemon")
 
 
-def last_wake(laptop):
-    return validate("event", laptop.ask("history --type wake -n1"))
-
-
-def wake_by(laptop, command):
-    """Lets the card sleep, and runs the command. Gives the true waker, and the daemon's event."""
+def wake_by(laptop, command, seconds=0):
+    """
+    Lets the card sleep, and runs the command. Gives the true waker, and the daemon's event.
+    Reasons age, so the guest asks for them by itself, that many seconds after the event.
+    """
     laptop.let_sleep()
     laptop.wait(f"asleep={RADEON}")
     assert laptop.wakers() == []
     seq = laptop.ask("status")["seq"]
-    laptop.run(command)
-    laptop.ask(f"wait wake --since {seq} --timeout 60")
+    laptop.run(f"{command}; su {laptop.user} -c 'whichgpu wait wake --since {seq} --timeout 60 "
+               f">/dev/null && sleep {seconds} && whichgpu why {RADEON} --json' >/tmp/why")
     [waker] = laptop.wakers()
-    return waker, last_wake(laptop)
+    return waker, validate("event", laptop.ask("history --type wake -n1"))
 
 
 def blamed(event):
@@ -73,7 +73,8 @@ def blamed(event):
 
 
 def first_reason(laptop):
-    return laptop.ask(f"why {RADEON}")[0]["reasons"][0]
+    """After the last wake_by."""
+    return json.loads(laptop.run("cat /tmp/why"))[0]["reasons"][0]
 
 
 def as_user(command):
@@ -115,8 +116,7 @@ def a_brief_open_is_blamed_on_no_other(laptop):
 
 def a_sensors_reader_is_the_reason(laptop):
     bar = f"printf waybar >/proc/self/comm; while {SENSORS}; do sleep 1; done"
-    wake_by(laptop, f"{as_user(bar)} & bar=$!")
-    laptop.run("sleep 4")
+    wake_by(laptop, f"{as_user(bar)} & bar=$!", seconds=4)
     reason = first_reason(laptop)
     assert (reason["code"], reason["process"]["name"]) == ("polling", "sensors")
     assert "Stop waybar" in reason["fix"]
@@ -125,9 +125,9 @@ def a_sensors_reader_is_the_reason(laptop):
 
 def another_users_reads_are_told_by_their_file(laptop):
     _, event = wake_by(
-        laptop, f"while cat {CARD}/hwmon/*/temp2_input; do sleep 1; done >/dev/null & fan=$!")
+        laptop, f"while cat {CARD}/hwmon/*/temp2_input; do sleep 1; done >/dev/null & fan=$!",
+        seconds=4)
     assert (blamed(event), "temp2_input" in event["cause"]) == (None, True)
-    laptop.run("sleep 4")
     reason = first_reason(laptop)
     assert (reason["code"], reason["process"]) == ("polling", None)
     assert "temp2_input" in reason["message"]
@@ -207,7 +207,7 @@ def a_monitor_is_plugged_in(laptop):
     assert (waker[0], blamed(event), event["certain"]) == ("weston", waker, True)
     laptop.wait_for("grep -q enabled /sys/class/drm/card1-HDMI-A-1/enabled")
     laptop.ask("refresh")
-    assert first_reason(laptop)["code"] == "display"
+    assert laptop.ask(f"why {RADEON}")[0]["reasons"][0]["code"] == "display"
 
 
 def a_killed_daemons_instance_is_removed(laptop):
