@@ -88,7 +88,8 @@ def asking_wakes_nothing(laptop):
         status = laptop.run(f"{as_user(f'whichgpu --no-start {command}')}; echo $?")
         assert int(status) <= (command == "doctor"), command
     state = laptop.ask("list")
-    assert (state["active"], [gpu["state"] for gpu in state["gpus"]]) == (INTEL, ["awake", "asleep"])
+    assert state["active"] == INTEL
+    assert [gpu["state"] for gpu in state["gpus"]] == ["awake", "asleep"]
     assert laptop.wakers() == []
 
 

@@ -88,7 +88,7 @@ static void note_read(struct opens *opens, const struct device_file *file,
                       const struct held_process *reader)
 {
     const struct scanned_gpu *gpu = file->role.gpu;
-    if ((reader && reader->identity.is_ours) ||
+    if (!gpu || (reader && reader->identity.is_ours) ||
         (!file->round.reading && file_is(gpu->syspath, "power/runtime_status", "suspended")))
         return;
     struct path path = path_of("%s/%s", gpu->syspath, file->round.name.text);

@@ -60,7 +60,7 @@ class Laptop(Guest):
         self.set_idle_delay(3600_000)
 
     def wakers(self):
-        """The truth: the thread that woke the card, as (name, id), each time since the last call."""
+        """The truth: the (name, id) of the thread behind each wake since the last call."""
         trace = self.run(f"cat {TRACING}/trace && : >{TRACING}/trace")
         return [(name, int(thread))
                 for name, thread in re.findall(r"(\S+)-(\d+) +\[.*RPM_RESUMING", trace)]

@@ -30,8 +30,9 @@ class Trace:
         self.daemon.call("who")
 
     def write(self, name, thread, device=None, ago=0):
-        os.write(self.pipe, (f"{name:>16}-{thread:<7} [001] d..1. {time.monotonic() - ago:12.6f}: "
-                             f"rpm_status: {device or self.card.id} status=RPM_RESUMING\n").encode())
+        line = (f"{name:>16}-{thread:<7} [001] d..1. {time.monotonic() - ago:12.6f}: "
+                f"rpm_status: {device or self.card.id} status=RPM_RESUMING\n")
+        os.write(self.pipe, line.encode())
 
     def change(self, type):
         getattr(self.card, type)()
