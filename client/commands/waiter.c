@@ -204,6 +204,9 @@ static bool watch(struct waiter *waiter, struct claim_list waiting, bool has_jus
         pause_ms = waking == JOB_ENDED ? FIRST_LOOK_MS : doubled(pause_ms, LONGEST_LOOK_MS);
         has_just_attempted = false;
     }
+    /* Reading hundreds of files takes a while, and the next to start is usually known already. */
+    if (waking == WOKEN && look(waiter, waiting, &alarms))
+        waking = MUST_ATTEMPT;
     watch_jobs(&alarms, (struct holder_list){0});
     return waking != MUST_ATTEMPT;
 }
