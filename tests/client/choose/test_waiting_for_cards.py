@@ -198,7 +198,8 @@ def test_after_an_upgrade_a_waiter_becomes_the_new_release(one_card):
         listener.listen()
         threading.Thread(target=answer_as_a_later_release, daemon=True).start()
         place, words = read_line(waiter).split(" ", 1)
-    assert int(place) and words.startswith("run --wait --idle --no-start --timeout=1h -- sh -c echo")
+    assert int(place)
+    assert words.startswith("run --wait --idle --no-start --timeout=1h -- sh -c echo")
 
 
 def test_a_waiter_outlasts_the_removal_of_the_folder(one_card):
