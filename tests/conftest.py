@@ -12,6 +12,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import BUILD, Daemon, Laptop, MacBook, Machine, Program, Server, host  # noqa: E402
+from harness.package import build_package  # noqa: E402
 from harness.session import Session, session_lack  # noqa: E402
 
 
@@ -123,3 +124,10 @@ def start(new_daemon):
     """start(laptop, "--interval", "1h") gives a daemon that answers, its first probes done."""
     return lambda machine=None, *flags, probed=True, **options: new_daemon(
         machine, **options).start(*flags, probed=probed)
+
+
+@pytest.fixture
+def package(request, tmp_path_factory):
+    """The Debian package. Workers have their folders side by side, and share it."""
+    folder = tmp_path_factory.getbasetemp()
+    return build_package(folder.parent if hasattr(request.config, "workerinput") else folder)

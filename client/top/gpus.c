@@ -221,6 +221,9 @@ static void add_reasons(struct frame *frame, const struct gpu *gpu,
 {
     if (gpu->health > HEALTH_OK && gpu->health_reason)
         add_remark(frame, &lines, RED, KEYWORD(health, gpu->health), gpu->health_reason);
+    if (gpu->cordoned)
+        add_remark(frame, &lines, YELLOW, "cordoned",
+                   gpu->cordoned->reason ? gpu->cordoned->reason : "it gets no new job");
     size_t shown = 0;
     /* The first reason matters more than why a figure is missing, and the others less. */
     for (; shown < explanation->reasons.count && lines > (shown && lack); shown++) {

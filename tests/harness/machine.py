@@ -127,7 +127,8 @@ class Machine:
 
     def mount_proc(self, options, pids=("self", 1)):
         for pid in pids:
-            self.write(f"/proc/{pid}/mounts", f"/dev/vda / ext4 rw 0 0\nproc /proc proc {options} 0 0")
+            self.write(f"/proc/{pid}/mounts",
+                       f"/dev/vda / ext4 rw 0 0\nproc /proc proc {options} 0 0")
 
     def boot(self):
         """To a daemon that starts afterwards, the machine has been restarted."""

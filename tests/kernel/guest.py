@@ -46,6 +46,8 @@ def _make_initramfs(kernel, folder, modules):
 class Guest:
     """It has no network. Commands go in by its serial port, and devices by QEMU's monitor."""
 
+    PATIENCE = PATIENCE  # for one command
+
     def __init__(self, kernel, folder, options, modules=(), shared=()):
         """options: more for QEMU. modules: more for modprobe. shared: folders for mount()."""
         for path in shared:
@@ -127,4 +129,4 @@ class Guest:
             assert self._qemu.poll() is None, f"QEMU ended:\n{text}"
             return re.findall(r"(.*?)@@ (\d+)\n", text, re.DOTALL)[index:]
 
-        return until(printed, PATIENCE)[0]
+        return until(printed, self.PATIENCE)[0]

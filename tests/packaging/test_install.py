@@ -1,37 +1,18 @@
 """The product, installed from the package or from a clone, works with nothing else left."""
-import os
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 
 import harness.daemon
-from harness import SOURCE, TIMEOUT
+from harness import SOURCE
+from harness.package import clone_into, run
 
-BUILD_TIMEOUT = 30 * TIMEOUT
 INSTALLED = ["share/man/man1/whichgpu.1*", "share/man/man7/whichgpu-protocol.7*",
              "share/man/man8/whichgpud.8*", "share/bash-completion/completions/whichgpu",
              "share/fish/vendor_completions.d/whichgpu.fish", "share/zsh/*/_whichgpu",
              "share/applications/whichgpu-tray.desktop", "share/icons/*/*/apps/whichgpu.svg"]
-
-
-def run(*command, **options):
-    """Gives standard output. Builds are not optimised, to save time."""
-    env = os.environ | {"CFLAGS": "-O0", "DEB_BUILD_OPTIONS": "noopt"} | options.pop("env", {})
-    result = subprocess.run(command, env=env, capture_output=True, text=True,
-                            timeout=BUILD_TIMEOUT, **options)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result
-
-
-@pytest.fixture
-def clone(tmp_path):
-    if not (SOURCE / ".git").exists():
-        pytest.skip("needs a git checkout")
-    run("git", "clone", "--depth=1", SOURCE.as_uri(), tmp_path / "clone")
-    return tmp_path / "clone"
 
 
 @pytest.fixture
@@ -59,7 +40,8 @@ def check_installation(macbook, new_daemon, monkeypatch):
 
 
 @pytest.mark.heavy
-def test_from_a_clone(clone, tmp_path, new_daemon, check_installation):
+def test_from_a_clone(tmp_path, new_daemon, check_installation):
+    clone = clone_into(tmp_path / "clone")
     daemon = new_daemon()
     assert run(clone / "scripts/run", "--version").stdout.startswith("whichgpu ")
     again = run(clone / "scripts/run", "list", "--json", env=daemon.env)
@@ -78,12 +60,9 @@ def test_from_a_clone(clone, tmp_path, new_daemon, check_installation):
 
 
 @pytest.mark.heavy
-@pytest.mark.skipif(not shutil.which("dpkg-buildpackage"), reason="needs Debian's packaging tools")
-def test_from_the_package(clone, tmp_path, check_installation):
-    package = run(clone / "scripts/build-deb").stdout.strip()
+def test_from_the_package(package, tmp_path, check_installation):
     run("lintian", "--fail-on=error,warning", package)
     run("dpkg-deb", "--extract", package, tmp_path / "root")
-    shutil.rmtree(clone)
 
     for unit in "lib/systemd/system/whichgpu.service", "usr/lib/systemd/user/whichgpu.service":
         assert "\nExecStart=/usr/bin/whichgpud" in (tmp_path / "root" / unit).read_text()

@@ -225,7 +225,8 @@ def test_anothers_job_shows_as_in_ps_and_not_under_hidepid(server, start, whichg
 def test_gpu_hours_name_a_user_to_that_user_alone(server, start):
     def history_for(uid):
         with connect(uid, daemon.socket) as connection:
-            return str([[each["user"] for each in connection.call("timeline")["gpus"][1]["used_by"]],
+            card = connection.call("timeline")["gpus"][1]
+            return str([[each["user"] for each in card["used_by"]],
                         [(event.get("process"), [each["uid"] for each in event.get("used_by", [])])
                          for event in connection.call("history")["events"]]])
 

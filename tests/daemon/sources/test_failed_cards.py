@@ -165,14 +165,15 @@ def test_a_cordoned_card_gets_no_job_and_can_be_drained(server, nvidia, start, n
     daemon.kill()
     server.boot()
     gpu = daemon.start().gpu(card)
-    assert (gpu["usable"], gpu["cordoned"]) == (False, {"reason": "noisy\x1b[2J fan", "since": since})
+    assert not gpu["usable"] and gpu["cordoned"] == {"reason": "noisy\x1b[2J fan", "since": since}
     for command in ["list"], ["show", card.id], ["history"]:
         text = daemon.run(*command).stdout
         assert "noisy" in text and "\x1b" not in text
     assert "cordoned" in daemon.run("run", "--gpu", card.id, "true", status=125).stderr
     assert "CUDA_VISIBLE_DEVICES=1" in daemon.run("env", "--index").stdout.replace("'", "")
     assert f'whichgpu_gpu_cordoned{{gpu="{card.id}"}} 1' in daemon.run("metrics").stdout
-    assert new_daemon().json("replay", "-", input=daemon.run("report").stdout)["gpus"][1]["cordoned"]
+    replayed = new_daemon().json("replay", "-", input=daemon.run("report").stdout)
+    assert replayed["gpus"][1]["cordoned"]
 
     nvidia.end_job(card, job)
     daemon.run("wait", f"idle={card.id}")
@@ -185,7 +186,8 @@ def test_a_cordoned_card_gets_no_job_and_can_be_drained(server, nvidia, start, n
 def test_a_cordon_needs_one_gpu_and_a_short_reason(server, start):
     card = server.cards[0]
     daemon = start(server)
-    for words in [], ["nvidia"], [card.id, "--clear", "--reason=x"], [card.id, "--reason", 257 * "x"]:
+    for words in ([], ["nvidia"], [card.id, "--clear", "--reason=x"],
+                  [card.id, "--reason", 257 * "x"]):
         daemon.run("cordon", *words, status=2)
     for params in {}, {"gpu": "nvidia"}, {"gpu": card.id, "reason": 257 * "x"}:
         with pytest.raises(RpcError):
