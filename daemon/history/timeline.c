@@ -168,7 +168,7 @@ static void count_keepers(struct builder *builder, struct track *track, const st
 
     int64_t charged_ms = 0;
     int64_t battery_left_ms = battery_ms(track, (struct interval){0, builder->to});
-    int64_t total_ms = sum > 0 ? explained_ms(builder, track, sum) : 0;
+    int64_t total_ms = span && sum > 0 ? explained_ms(builder, track, sum) : 0;
     for (size_t i = 0; total_ms && i < span->count; i++) {
         so_far += span->has_times ? part_in_period(builder, track, &span->parts[i])
                                   : part_held(track, &span->parts[i], wake);
