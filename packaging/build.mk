@@ -7,6 +7,7 @@ EXTRA_DIST += \
 	scripts/build-deb scripts/common.sh scripts/lint scripts/packages.txt scripts/run \
 	scripts/setup scripts/stages.sh scripts/test \
 	debian/changelog debian/control debian/copyright debian/rules debian/source/format \
+	debian/whichgpu.lintian-overrides \
 	debian/whichgpu.postinst debian/whichgpu.postrm debian/whichgpu.prerm
 
 # For clang-tidy and clangd. LINT_CPPFLAGS adds what only some programs are built with.
