@@ -23,6 +23,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
+#include <sys/xattr.h>
 #include <syslog.h>
 #include <unistd.h>
 
@@ -134,6 +135,8 @@ WRAP(int, lstat, (const char *path, struct stat *status), LOCATED(path), status)
 WRAP(int, fstatat, (int at, const char *path, struct stat *status, int flags), at, LOCATED(path),
      status, flags)
 WRAP(ssize_t, readlink, (const char *path, char *target, size_t size), LOCATED(path), target, size)
+WRAP(ssize_t, getxattr, (const char *path, const char *name, void *value, size_t size),
+     LOCATED(path), name, value, size)
 WRAP(int, inotify_add_watch, (int fd, const char *path, uint32_t mask), fd, LOCATED(path), mask)
 
 char *realpath(const char *path, char *resolved)

@@ -5,6 +5,7 @@ import os
 import re
 import resource
 import shutil
+import struct
 import subprocess
 import sys
 from pathlib import Path
@@ -314,6 +315,15 @@ def test_whoever_may_open_a_card_may_have_it_woken(shared, laptop):
     assert may_wake(FIRST, [44]) and not may_wake(FIRST)
     file.chmod(0o666)
     assert may_wake(FIRST)
+
+    owner, user, group, mask, others = 1, 2, 4, 16, 32
+    acl = [(owner, 6, -1), (user, 6, SECOND), (group, 0, -1), (mask, 6, -1), (others, 0, -1)]
+    try:
+        os.setxattr(file, "system.posix_acl_access",
+                    struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in acl))
+    except OSError:
+        pytest.skip("the rest needs a file system with ACLs")
+    assert may_wake(SECOND) and not may_wake(FIRST, [44])
 
 
 def test_the_client_reports_a_refusal(shared, whichgpu):
