@@ -51,6 +51,8 @@ def test_no_card_is_called_idle_while_nvml_fails(four, start):
 
 def test_without_nvml_it_does_not_wait_for_what_it_cannot_learn(server, start):
     server.vendors.cuda(server.chips)
+    for card in server.cards:
+        card.hold("python")
     assert "not known" in refusals(start(server), "pick", "--idle", "--wait")[server.cards[0].id]
 
 
