@@ -23,6 +23,13 @@ static bool polls_it(const struct inquiry *inquiry, const struct opener *opener)
            (opener->process.pid || opener->file || !came_with_another(inquiry, opener));
 }
 
+/* Init only runs what a service or a timer tells it to. */
+static bool polls_for_its_starter(const struct opener *opener)
+{
+    return opener->role == ROLE_MONITOR && opener->started_by &&
+           !text_equal(opener->started_by, "systemd") && !text_equal(opener->started_by, "init");
+}
+
 static void add_poller(struct inquiry *inquiry, const struct opener *opener, bool certain)
 {
     struct arena *arena = inquiry->arena;
@@ -52,8 +59,7 @@ static void add_poller(struct inquiry *inquiry, const struct opener *opener, boo
         reason_advise(inquiry,
                       "Stop %s from polling this GPU. For a status bar, 'whichgpu watch --waybar' "
                       "and 'whichgpu list --live' let the GPU sleep.",
-                      opener->role == ROLE_MONITOR && opener->started_by ? opener->started_by
-                                                                         : name);
+                      polls_for_its_starter(opener) ? opener->started_by : name);
 }
 
 static bool has_polled_this_wake(const struct inquiry *inquiry, const struct opener *opener)

@@ -183,6 +183,9 @@ TEST(a_poller_is_named_once_and_with_its_starter)
     const struct reason *reason = expect("polling");
     assert_has(reason->message, "11 times, about every 2 s");
     assert_has(reason->fix, "Stop waybar from polling");
+    evidence.holders.openers.items->started_by = "systemd";
+    assert_has(expect("polling")->fix, "Stop nvidia-smi from polling");
+    evidence.holders.openers.items->started_by = "waybar";
     evidence.now_ms += MINUTE_MS; /* its last visit no longer explains anything */
     expect("unknown");
 
