@@ -298,7 +298,8 @@ static void note_wake(struct core *core, struct awake_time *awake, const struct 
     awake->since = core->now_ms;
     awake->woken_by = event->process;
     awake->traced = event->certain == YES && (event->process || by_kernel);
-    if (event->cause && !event->process && (by_kernel || event->certain != YES))
+    bool was_watched = !core->restored && !core->resumed;
+    if (was_watched && event->cause && !event->process && (by_kernel || event->certain != YES))
         set_other_use(core, awake, (struct other_use){event->cause, NULL, core->now_ms, by_kernel});
     follow(core, awake, true, suspects->earliest_ms);
 }

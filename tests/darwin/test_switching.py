@@ -200,7 +200,7 @@ def test_who_lists_the_tasks_that_force_the_discrete_gpu(mac, start):
     assert not who["hidden"] and who["processes"] == [{
         "gpu": mac.discrete.id, "pid": pid, "name": "Blender", "uid": 0, "user": "root",
         "command": "/Applications/Blender.app/Contents/MacOS/Blender", "memory_bytes": None,
-        "since": None, "job": None, "utilization_percent": None, "role": None}]
+        "since": None, "job": None, "utilization_percent": None, "role": None, "unit": None}]
     with mac.change():
         mac.launch_demanding("Secret", hidden=True)
     assert daemon.call("who")["hidden"]
@@ -269,5 +269,7 @@ def test_gpu_time_tells_the_jobs_behind_a_mux(new_mac, start):
         holders = daemon.call("who")["processes"]
         return {each["name"]: each["utilization_percent"] for each in holders}
 
-    assert after_a_second(0) == {"Editor": 0} and daemon.gpu(mac.discrete.id)["busy"] is False
-    assert after_a_second(800) == {"Editor": 0, "Game": 80} and daemon.gpu(mac.discrete.id)["busy"]
+    assert after_a_second(0) == {"Editor": 0}
+    until(lambda: daemon.gpu(mac.discrete.id)["busy"] is False)
+    assert after_a_second(800) == {"Editor": 0, "Game": 80}
+    until(lambda: daemon.gpu(mac.discrete.id)["busy"])

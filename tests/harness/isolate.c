@@ -56,7 +56,7 @@ static bool is_lent(const char *path)
     if (!starts_with(program, "whichgpu") && strcmp(program, "top") != 0 &&
         strcmp(program, "desktop") != 0)
         return !starts_with(path, "/etc/") && !starts_with(path, "/dev/nvidia") &&
-               !starts_with(path, "/proc/driver/");
+               !starts_with(path, "/proc/driver/") && !strstr(path, "/nv-fabricmanager");
     char pattern[PATH_MAX];
     for (const char *list = getenv("HOST_PATHS"); take_item(&list, pattern);)
         if (fnmatch(pattern + (*pattern == '!'), path, FNM_PATHNAME | FNM_LEADING_DIR) == 0)

@@ -59,8 +59,7 @@ static void ask_modinfo(struct arena *arena, struct inspection *found)
 /* It prints "Fabric Manager version is : 535.161.08". */
 static void ask_fabric_manager(struct arena *arena, struct inspection *found)
 {
-    struct output output =
-        run(arena, "hash nv-fabricmanager || exit 1; nv-fabricmanager --version || true");
+    struct output output = run(arena, "nv-fabricmanager --version; [ $? != 127 ]");
     found->lacks_fabric_manager = output.succeeded == NO;
     array_each (word, output.words)
         if (strchr(*word, '.') && !(*word)[strspn(*word, "0123456789.")])

@@ -8,8 +8,8 @@ from harness import TIMEOUT, WHICHGPU, WHICHGPUD
 
 COMMANDS = ["list", "why", "top", "active", "awake", "show", "who", "doctor",
             "watch", "tray", "wait", "history", "metrics",
-            "pick", "run", "pin", "env", "bench", "split", "status", "refresh", "stop", "report",
-            "record", "replay"]
+            "pick", "run", "pin", "env", "bench", "split", "cordon",
+            "status", "refresh", "stop", "report", "record", "replay"]
 
 
 @pytest.fixture

@@ -84,6 +84,9 @@ class Lab:
         return True
 
     def restart_daemon(self):
+        """Once every job has reached this one, and so has started or says that it waits."""
+        for job in self.waiting:
+            assert select.select([job.stdout, job.stderr], [], [], TIMEOUT)[0]
         self.random.choice([self.daemon.stop, self.daemon.kill])()
         self.daemon.start()
 

@@ -41,8 +41,9 @@ def test_a_replay_gives_the_state_and_the_list_of_the_machine(new_machine, start
     daemon = start(machine)
     report = round_trip(daemon, replayer)
     for flags in [], ["--format", "{id} {name} {state}"]:
+        # A report has no times awake, from which the list takes its word on an awake card.
         assert replayer.run("replay", "-", *flags, input=report).stdout \
-            == daemon.run("list", *flags).stdout
+            == daemon.run("list", *flags).stdout.replace("see 'whichgpu why' · ", "")
 
 
 def test_a_sleeping_card_is_not_woken_and_keeps_what_was_learned(laptop, start, replayer):

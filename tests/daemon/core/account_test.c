@@ -177,6 +177,15 @@ STORY(a_monitors_time_does_not_go_to_an_idle_program)
     expect_events("{'type':'sleep','charges':[{'name':'DP-1','code':'display','ms':3605000}]}");
 }
 
+STORY(a_wake_that_was_not_watched_is_not_said_to_be_over)
+{
+    scan(LAPTOP(SLEEPER ASLEEP));
+    fact("{'report':'resume','cause':'the daemon was not running'}");
+    scan(LAPTOP(SLEEPER));
+    scan_after(5000, LAPTOP(SLEEPER ASLEEP));
+    expect_events("{'type':'sleep','charges':[{'code':'unknown'}]}");
+}
+
 STORY(a_poller_pays_for_the_idle_delay)
 {
     scan(LAPTOP(SLEEPER ASLEEP));
@@ -284,6 +293,7 @@ int run_account_tests(void)
         TELL(a_desktops_card_that_never_slept_will_not),
         TELL(a_card_that_may_sleep_is_looked_into_ever_more_seldom),
         TELL(a_monitors_time_does_not_go_to_an_idle_program),
+        TELL(a_wake_that_was_not_watched_is_not_said_to_be_over),
         TELL(a_poller_pays_for_the_idle_delay),
         TELL(an_open_that_is_told_after_the_wake_still_explains_it),
         TELL(a_poller_whose_runs_are_often_missed_is_still_one_poller),

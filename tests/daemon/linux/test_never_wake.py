@@ -15,7 +15,7 @@ SAFE = re.compile(r"""
                     | power_supply/[^/]+/(type | scope | online | present | status) )
   | /sys/module/[^/]+/(version | parameters/(runpm | power_save | power_save_controller))
   | /proc/driver/nvidia/(params | version)
-  | /proc/(cmdline | bus/pci/devices | sys/kernel/osrelease)
+  | /proc/(cmdline | bus/pci/devices | sys/kernel/(osrelease | random/boot_id))
   | /sys/firmware/acpi/platform_profile
   | /proc/\d+/(comm | cmdline | cgroup | status | stat)
 """, re.VERBOSE)
@@ -39,7 +39,7 @@ READ_ONLY_COMMANDS = [
     "metrics", "status", "refresh", "pick", "pick --api cuda --fp64", "pick --prefer battery",
     "env", "env --gpu discrete", "env --gpu integrated --only", "pick --idle --count 2",
     "pick --min-free 1G", "pick --api rocm",
-    "split 100", "record --duration 100ms",
+    "split 100", "who --claims", "record --duration 100ms",
     "watch --initial --count 1", "wait asleep=discrete", "wait wake --timeout 100ms",
     "report"]
 
@@ -96,7 +96,7 @@ def test_no_read_only_command_wakes_the_card(laptop, start, driver):
 def test_no_read_only_command_is_missing_from_the_list(new_daemon):
     listed = re.findall(r"^  ([a-z]+)  ", new_daemon().run("--help").stdout, re.MULTILINE)
     covered = {command.split()[0] for command in READ_ONLY_COMMANDS}
-    assert set(listed) - {"run", "bench", "replay", "stop", "help"} == covered
+    assert set(listed) - covered == {"run", "bench", "replay", "stop", "cordon", "pin", "tray"}
 
 
 @pytest.mark.parametrize("path", ["/sys/bus/pci/devices/0000:01:00.0/config",
