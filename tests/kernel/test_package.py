@@ -117,7 +117,7 @@ def add_fake_cards(extra):
 def guest(kernel, package, new_folder, tmp_path):
     shared = tmp_path / "shared"
     add_fake_cards(shared / "extra")
-    shutil.copy(package, shared / "extra")
+    shutil.copy(package, shared / "extra/whichgpu.deb")
     make_system(package, shared / "system.tar")
     with contextlib.closing(Debian(kernel, new_folder(), shared)) as guest:
         guest.boot()
