@@ -3,6 +3,7 @@
 #include "client/platform/session.h"
 #include "client/render/explanation.h"
 #include "client/terminal/output.h"
+#include "protocol/selector.h"
 
 static bool holds(struct arena *arena, const struct holders *holders, const char *gpu,
                   const char *name)
@@ -47,6 +48,19 @@ static void keep_program(struct arena *arena, struct explanations *explanations,
                     !each->reasons.count && !holds(arena, holders, each->gpu, name));
 }
 
+/* Whether a probe has yet to find the GPU that is meant, or its driver. */
+static bool awaits_probes(struct arena *arena, const struct state *state, const char *selector)
+{
+    struct gpus gpus = selector ? selector_match(arena, state->gpus, selector) : state->gpus;
+    bool is_known = gpus.count > 0;
+    array_each (gpu, gpus)
+        is_known &= gpu->driver != NULL;
+    array_each (runtime, state->runtimes)
+        if (runtime->status == RUNTIME_PENDING && !is_known)
+            return true;
+    return false;
+}
+
 static int run(const struct arguments *arguments)
 {
     struct arena *arena = arguments->arena;
@@ -54,9 +68,10 @@ static int run(const struct arguments *arguments)
     const char *template = flag_format(arguments, &explanation_schema);
     struct connection *connection = daemon_connect(arguments);
     selector = ask_card_of_partition(arena, connection, selector);
-    /* A probe may find the GPU or its name, and holds the GPU awake while it runs. */
-    struct query_result result =
-        ask_query(arena, connection, (struct query){SLEEP_PARTS, .wait = true});
+    /* A wake starts probes, which can outlast it, so they are waited for only if they must be. */
+    struct query_result result = ask_query(arena, connection, (struct query){.parts = SLEEP_PARTS});
+    if (awaits_probes(arena, &result.state, selector))
+        result = ask_query(arena, connection, (struct query){SLEEP_PARTS, .wait = true});
     struct sleep_evidence evidence = sleep_evidence_of(&result);
     session_add_compositors_variables(arena, &evidence);
     connection_close(connection);

@@ -78,3 +78,12 @@ def test_energy_comes_to_those_who_ask_for_it_though_the_first_sample_lacks_it(s
         until(lambda: recorder.receive()["params"].get("lacks_energy"))
     result = daemon.call("query", parts=["live", "energy"])
     assert card_in(result, server.cards[0])["live"]["energy_joules"] == 12.5
+
+
+def test_why_does_not_wait_for_the_probe_that_a_wake_starts(laptop, start):
+    laptop.install_libraries().vendors.cuda([laptop.chip], fault="hang")
+    daemon = start(laptop, "--probe-timeout", "10m")
+    laptop.discrete.hold("game")
+    laptop.discrete.wake()
+    until(lambda: daemon.runtime("CUDA")["status"] == "pending")
+    assert daemon.json("why", "dgpu")[0]["state"] == "awake"
