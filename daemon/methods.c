@@ -100,7 +100,7 @@ static const struct live *figures_for(const struct daemon *daemon, const struct 
                                       const struct gpu *gpu)
 {
     const struct core *core = daemon->pipeline.core;
-    const struct wait *wait = &call->wait;
+    const struct call_wait *wait = &call->wait;
     const struct live *live = core_figures(core, gpu->id);
     if (!live || daemon->options.replay)
         return live;
@@ -201,7 +201,7 @@ static void answer_report(struct daemon *daemon, struct call *call)
 
 static void answer_query(struct daemon *daemon, struct call *call)
 {
-    const struct wait *wait = &call->wait;
+    const struct call_wait *wait = &call->wait;
     struct arena arena = {0};
     struct status status;
     struct query_result result = {*daemon->pipeline.state, .stuck = wait->stuck};
@@ -243,18 +243,18 @@ static void wait_for_part(struct daemon *daemon, struct call *call, enum part pa
 {
     uint32_t stages = stages_of_part[part] | (call->params->wait ? BIT(STAGE_PROBES) : 0);
     unsigned energy = part == PART_LIVE ? BIT(PART_ENERGY) : 0;
-    stages_wait(daemon, call, (struct wait){stages, answer, .parts = BIT(part) | energy});
+    stages_wait(daemon, call, (struct call_wait){stages, answer, .parts = BIT(part) | energy});
 }
 
 static void wait_for_state(struct daemon *daemon, struct call *call, uint32_t stages)
 {
     stages_wait(daemon, call,
-                (struct wait){stages | BIT(STAGE_PUBLICATION), .answer = answer_state});
+                (struct call_wait){stages | BIT(STAGE_PUBLICATION), .answer = answer_state});
 }
 
 static void query(struct daemon *daemon, struct call *call)
 {
-    struct wait wait = {.answer = answer_query, .is_patient = true};
+    struct call_wait wait = {.answer = answer_query, .is_patient = true};
     if (call->params->wait)
         wait.stages = BIT(STAGE_PROBES) | BIT(STAGE_PUBLICATION);
     array_each (name, call->params->parts) {
@@ -272,8 +272,8 @@ static void state(struct daemon *daemon, struct call *call)
 {
     if (call->params->wait)
         stages_wait(daemon, call,
-                    (struct wait){BIT(STAGE_PROBES) | BIT(STAGE_PUBLICATION), answer_state,
-                                  .is_patient = true});
+                    (struct call_wait){BIT(STAGE_PROBES) | BIT(STAGE_PUBLICATION), answer_state,
+                                       .is_patient = true});
     else
         answer_state(daemon, call);
 }
@@ -296,13 +296,13 @@ static void subscribe(struct daemon *daemon, struct call *call)
 
 static void history(struct daemon *daemon, struct call *call)
 {
-    stages_wait(daemon, call, (struct wait){.stages = BIT(STAGE_HISTORY)});
+    stages_wait(daemon, call, (struct call_wait){.stages = BIT(STAGE_HISTORY)});
     history_ask(&daemon->subscriptions.archive, call);
 }
 
 static void timeline(struct daemon *daemon, struct call *call)
 {
-    stages_wait(daemon, call, (struct wait){.stages = BIT(STAGE_HISTORY)});
+    stages_wait(daemon, call, (struct call_wait){.stages = BIT(STAGE_HISTORY)});
     timeline_ask(&daemon->timelines, call);
 }
 
@@ -384,7 +384,7 @@ static void report(struct daemon *daemon, struct call *call)
              count_reports(daemon, call->peer->user) >= USER_REPORT_LIMIT)
         call_fail(call, RPC_OVER_LIMIT, "4 reports for this user are being made already");
     else
-        stages_wait(daemon, call, (struct wait){stages, .answer = answer_report});
+        stages_wait(daemon, call, (struct call_wait){stages, .answer = answer_report});
 }
 
 static void status(struct daemon *daemon, struct call *call)

@@ -64,7 +64,7 @@ static int64_t begin_probes(struct daemon *daemon, struct call *call)
 /* It may have to wait out a probe that was under way before its own can start. */
 static int64_t begin_refresh(struct daemon *daemon, struct call *call)
 {
-    const struct wait *wait = &call->wait;
+    const struct call_wait *wait = &call->wait;
     if (wait->apis)
         scheduler_refresh(&daemon->scheduler, wait->apis, wait->wake ? wait->apis : 0);
     if (wait->apis & BIT(API_CUDA))
@@ -87,7 +87,7 @@ static bool awaits_first_looks(const struct daemon *daemon)
 
 static bool has_probes(const struct daemon *daemon, struct call *call)
 {
-    const struct wait *wait = &call->wait;
+    const struct call_wait *wait = &call->wait;
     if (!scheduler_has_served(&daemon->scheduler, wait->ticket, wait->apis))
         return scheduler_lacks_scan(&daemon->scheduler);
     return !(wait->apis & BIT(API_CUDA)) ||
@@ -151,7 +151,7 @@ static bool never(const struct daemon *daemon, struct call *call)
 
 static struct sampling sampling_of(const struct call *call)
 {
-    const struct wait *wait = &call->wait;
+    const struct call_wait *wait = &call->wait;
     return (struct sampling){wall_clock_ms(), wait->wake, wait->must_know,
                              .asks_again = wait->asks_again};
 }
@@ -336,7 +336,7 @@ static const struct stage stages[] = {
 };
 /* clang-format on */
 
-void stages_wait(struct daemon *daemon, struct call *call, struct wait wait)
+void stages_wait(struct daemon *daemon, struct call *call, struct call_wait wait)
 {
     const struct params *params = call->params;
     if (daemon->options.replay)

@@ -34,4 +34,4 @@ void stages_start(struct daemon *daemon);
 void stages_stop(struct daemon *daemon);
 
 /* Has the call wait. It takes what the stages need of the call's parameters. */
-void stages_wait(struct daemon *daemon, struct call *call, struct wait wait);
+void stages_wait(struct daemon *daemon, struct call *call, struct call_wait wait);

@@ -28,9 +28,10 @@ enum tristate nvidia_sleep_is_enabled(const struct gpu *gpu, const struct gpu_sl
     if (facts->nvidia_sleep)
         return tristate_of(facts->nvidia_sleep == NVIDIA_SLEEP_WHEN_IDLE ||
                            facts->nvidia_sleep == NVIDIA_SLEEP_WHEN_CLOSED);
-    if (mode == NVIDIA_MODE_NEVER || (nvidia_generation(gpu) == BEFORE_TURING && !gpu->can_sleep))
+    if (mode == (double)NVIDIA_MODE_NEVER ||
+        (nvidia_generation(gpu) == BEFORE_TURING && !gpu->can_sleep))
         return NO;
-    return mode == NVIDIA_MODE_DEFAULT ? UNKNOWN : YES;
+    return mode == (double)NVIDIA_MODE_DEFAULT ? UNKNOWN : YES;
 }
 
 static bool has_nvidia_mode(const struct inquiry *inquiry, enum nvidia_mode mode)

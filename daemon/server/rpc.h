@@ -12,7 +12,7 @@ struct call {
     struct peer *peer;
     const struct params *params; /* only until the method returns */
 
-    struct wait wait;
+    struct call_wait wait;
     struct archive_request reading;
 
     struct hold hold;

@@ -16,7 +16,7 @@ static uint32_t bit_of(const struct waits *waits, const struct stage *stage)
 /* False if there is no more. */
 static bool enter_next_stage(struct waits *waits, struct call *call)
 {
-    struct wait *wait = &call->wait;
+    struct call_wait *wait = &call->wait;
     for (const struct stage *stage = waits->table; wait->stages; stage++) {
         if (!(wait->stages & bit_of(waits, stage)))
             continue;
@@ -36,7 +36,7 @@ static bool enter_next_stage(struct waits *waits, struct call *call)
 /* False if it must go on waiting. */
 static bool leave_stage(struct waits *waits, struct call *call)
 {
-    struct wait *wait = &call->wait;
+    struct call_wait *wait = &call->wait;
     int64_t now_ms = steady_clock_ms();
     bool out_of_time = wait->limit_ms && now_ms >= wait->limit_ms;
     if (wait->stage->is_over(waits->daemon, call))
@@ -53,7 +53,7 @@ static bool leave_stage(struct waits *waits, struct call *call)
 
 static void finish(struct waits *waits, struct call *call)
 {
-    struct wait *wait = &call->wait;
+    struct call_wait *wait = &call->wait;
     if (wait->stuck && !wait->is_patient) {
         char *message = xasprintf("the daemon is stuck in %s", wait->stuck);
         call_fail(call, RPC_TIMED_OUT, message);
@@ -97,7 +97,7 @@ bool waits_review(struct waits *waits)
     int64_t now_ms = steady_clock_ms();
     int64_t next_ms = now_ms + REVIEW_MS;
     list_each (link, &waits->calls) {
-        const struct wait *wait = CONTAINER(link, struct wait, link);
+        const struct call_wait *wait = CONTAINER(link, struct call_wait, link);
         next_ms = wait->deadline_ms < next_ms ? wait->deadline_ms : next_ms;
     }
     /* The timer only ends the loop's sleep. */

@@ -21,7 +21,7 @@ struct stage {
 };
 
 /* One call's wait. */
-struct wait {
+struct call_wait {
     uint32_t stages; /* a BIT for each index in the table. They are taken in that order */
     void (*answer)(struct daemon *daemon, struct call *call);
     bool is_patient;  /* a stuck stage is left behind, and does not fail the call */
