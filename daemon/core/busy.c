@@ -4,8 +4,7 @@
 #include <inttypes.h>
 
 #define JOB_LIMIT 64   /* per GPU; of more, the start is not kept */
-#define TIME_LIMIT 64  /* beyond it, two times of one user are joined, which blurs when they were  \
-                        */
+#define TIME_LIMIT 64  /* beyond it, two times of one user are joined */
 #define NAMING_MS 2000 /* a job is listed a moment before its user is known */
 
 static struct user_time *find_user(struct user_times times, struct number uid)

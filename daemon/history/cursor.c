@@ -196,7 +196,7 @@ int64_t cursor_seek_time(struct cursor *cursor, int64_t time, int64_t since, int
         cursor_seek(cursor, until - span, until);
         *(are_next_before(cursor, time) ? &since : &later) = until - span;
     }
-    while (later - since > 4 * RECENT_EVENTS) {
+    while (later - since > 4L * RECENT_EVENTS) {
         int64_t middle = since + (later - since) / 2;
         cursor_seek(cursor, middle, until);
         *(are_next_before(cursor, time) ? &since : &later) = middle;

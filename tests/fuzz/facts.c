@@ -10,7 +10,7 @@ static void take_as_nvml(struct core *core, const cJSON *line)
     cJSON *fact = cJSON_IsObject(line) ? json_copy(line) : cJSON_CreateObject();
     json_set_string(fact, "report", "sample");
     exercise_apply(core, fact);
-    live_may_ask_nvml(core, (struct sampling){0});
+    sampling_allows_nvml(core, (struct sampling){.now_ms = NOW_MS});
 
     cJSON *who = ENCODE(holders, core_who(core, &arena, NOW_MS));
     fuzz_insist_printable(who);

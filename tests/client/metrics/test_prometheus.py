@@ -18,7 +18,7 @@ pytestmark = pytest.mark.heavy
 
 RULES = SOURCE / "packaging/prometheus/whichgpu.rules.yml"
 DASHBOARD = SOURCE / "packaging/prometheus/whichgpu.dashboard.json"
-APPLE_ONLY = {"whichgpu_gpu_cores", "whichgpu_gpu_process_seconds_total"}
+NOT_FROM_NVML = {"whichgpu_gpu_cores", "whichgpu_gpu_process_seconds_total", "whichgpu_gpu_fan_rpm"}
 
 
 def program(*names):
@@ -35,7 +35,8 @@ def promtool(*arguments, **options):
 @pytest.fixture
 def every_metric(server, start):
     """The text for a machine with samples in every metric family, some with special characters."""
-    nvidia = Nvidia(server, [chip.named('"\\\n\x1b} é').with_nvml(energy_joules=1)
+    figures = dict(energy_joules=1, clock_mhz=1980, power_limit_watts=700, fan_percent=30)
+    nvidia = Nvidia(server, [chip.named('"\\\n\x1b} é').with_nvml(**figures)
                              for chip in server.chips])
     nvidia.start_job(server.cards[0])
     server.vendors.opencl("faulty", fault="crash")
@@ -53,7 +54,7 @@ def test_the_rules_and_the_manual_name_the_real_metrics(every_metric):
 
     real = set(re.findall(r"^# TYPE (\w+)", every_metric, re.MULTILINE))
     assert names(RULES.read_text() + DASHBOARD.read_text()) <= real
-    assert names((SOURCE / "docs/monitoring.md").read_text()) == real | APPLE_ONLY
+    assert names((SOURCE / "docs/monitoring.md").read_text()) == real | NOT_FROM_NVML
 
 
 def test_the_dashboards_queries_are_valid(tmp_path):

@@ -26,7 +26,8 @@ def test_a_radeon_gives_every_figure(machine, start):
     metrics = dict(line.rsplit(" ", 1) for line in daemon.run("metrics").stdout.splitlines())
     values = {name.split("{")[0]: value for name, value in metrics.items()}
     assert [float(values["whichgpu_gpu_" + name]) for name in
-            ("clock_hertz", "fan_rpm", "fan_ratio", "power_limit_watts")] == [2.45e9, 1210, 0.4, 211]
+            ("clock_hertz", "fan_rpm", "fan_ratio", "power_limit_watts")] \
+        == [2.45e9, 1210, 0.4, 211]
 
 
 @pytest.mark.parametrize("rpm, duty", [(1400, 0), (0, 76)])
