@@ -414,7 +414,7 @@ const struct method methods[] = {
     {"subscribe", subscribe, false, {PARAM_TYPES, PARAM_SINCE, PARAM_STREAM}},
     {"refresh", refresh, true, {PARAM_WAKE, PARAM_APIS}},
     {"status", status, false, {0}},
-    {"history", history, true, {PARAM_SINCE, PARAM_TYPES, PARAM_FROM}},
+    {"history", history, true, {PARAM_SINCE, PARAM_TYPES, PARAM_FROM, PARAM_COUNT}},
     {"timeline", timeline, true, {PARAM_SINCE, PARAM_FROM, PARAM_SLICES}},
     {"jobs", jobs, true, {0}},
     {"who", who, true, {PARAM_BRIEF}},

@@ -127,7 +127,7 @@ static int64_t print_newest(struct request *request, struct history_pages *pages
 /* Warns if --since asks for events that are gone. Returns the seq up to which it has said so. */
 static int64_t warn_of_dropped_events(const struct request *request)
 {
-    struct history_pages pages = {request->range.connection, .since = 0};
+    struct history_pages pages = {request->range.connection, .since = 0, .page_size = 1};
     const struct received *past = ask_past_event(&pages);
     int64_t newest = request->state->seq;
     int64_t oldest = past ? past->event->seq : newest + 1;

@@ -21,6 +21,8 @@ cJSON *params_from(cJSON *params, int64_t time)
 static enum outcome ask_page(struct history_pages *pages)
 {
     cJSON *params = params_from(params_since(pages->since), pages->from);
+    if (pages->page_size)
+        json_set_number(params, "count", pages->page_size);
     cJSON *types = pages->types ? json_set(params, "types", cJSON_CreateArray()) : NULL;
     for (enum event_type type = EVENT_SWITCH; type < EVENT_TYPE_COUNT; type++)
         if (pages->types & BIT(type))

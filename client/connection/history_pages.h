@@ -11,6 +11,7 @@ struct history_pages {
     int64_t since;        /* a seq, or FROM_THE_START */
     unsigned types;       /* a BIT for each enum event_type; 0 for all */
     int64_t from;         /* a time, or 0: the daemon may leave out older events */
+    int page_size;        /* in events; 0 leaves it to the daemon */
     enum outcome outcome; /* of the last call to the daemon */
     struct gaps gaps;     /* in the pages so far */
     struct arena arena;   /* of `gaps`; the caller frees it */

@@ -29,17 +29,6 @@ static bool has_uuid(const struct known_gpu *gpu, const struct known_device *dev
            strcasecmp(bare_uuid(gpu->uuid), bare_uuid(device->facts.uuid)) == 0;
 }
 
-/* AMD's OpenCL gives an address without its domain. */
-static bool has_address(const struct known_gpu *gpu, const struct known_device *device)
-{
-    char address[PCI_ADDRESS_SIZE];
-    if (!pci_address_parse(device->pci, address))
-        return false;
-    if (strchr(device->pci, ':') == strrchr(device->pci, ':'))
-        return text_equal(strchr(gpu->scan.id, ':'), strchr(address, ':'));
-    return text_equal(gpu->scan.id, address);
-}
-
 static bool has_node(const struct known_gpu *gpu, const struct known_device *device)
 {
     return device->drm_node && texts_contain(gpu->scan.nodes, device->drm_node);
@@ -100,6 +89,22 @@ static int count_matches(struct known_gpus gpus, const struct known_device *devi
     return count;
 }
 
+/* As count_matches. AMD's OpenCL gives an address without its domain. */
+static int count_at_address(struct known_gpus gpus, const struct known_device *device,
+                            const char *address, const char **id)
+{
+    bool has_domain = strchr(device->pci, ':') != strrchr(device->pci, ':');
+    int count = 0;
+    array_each (gpu, gpus) {
+        if (has_domain ? text_equal(gpu->scan.id, address)
+                       : text_equal(strchr(gpu->scan.id, ':'), strchr(address, ':'))) {
+            *id = gpu->scan.id;
+            count++;
+        }
+    }
+    return count;
+}
+
 static bool is_gpu(const struct known_device *device)
 {
     return !device->error && (is_of_vendor_api(device) || device->facts.type == DEVICE_GPU);
@@ -110,13 +115,14 @@ static const char *identify(struct arena *arena, const struct known_device *devi
 {
     const char *id = NULL;
     char address[PCI_ADDRESS_SIZE];
-    int at_address = count_matches(gpus, device, has_address, &id);
+    bool has_address = pci_address_parse(device->pci, address);
+    int at_address = has_address ? count_at_address(gpus, device, address, &id) : 0;
     if (at_address == 1 || count_matches(gpus, device, has_node, &id) == 1 ||
         count_matches(gpus, device, has_uuid, &id) == 1)
         return id;
     if (!is_gpu(device) || at_address > 1)
         return NULL;
-    if (pci_address_parse(device->pci, address))
+    if (has_address)
         return arena_text(arena, address);
     bool unseen = is_of_vendor_api(device) && !count_matches(gpus, device, has_vendor, &id);
     return unseen ? device->facts.uuid : NULL;

@@ -12,6 +12,7 @@ struct history_query {
     int64_t since; /* a seq */
     int64_t from;  /* a time, or 0 */
     unsigned types;
+    size_t count; /* the most events in a page, or 0 */
     size_t slices;
     bool restreams; /* each event is given the present stream */
 };

@@ -57,7 +57,7 @@ static const void *read_page(struct reading *reading, struct cursor *cursor)
         cursor_seek(cursor, page->since, page->until);
 
     const struct stored_event *stored;
-    for (size_t sent = 0, read = 0;
+    for (size_t sent = 0, read = 0, count = 0;
          sent < PAGE_BYTES && read < READ_BYTES && (stored = cursor_next(cursor));) {
         int64_t time = query->from ? stored_event_time(stored) : 0;
         struct page_item item = {stored->seq, .too_old = time && time < query->from};
@@ -69,6 +69,8 @@ static const void *read_page(struct reading *reading, struct cursor *cursor)
         *array_add(&reading->arena, &page->items) = item;
         sent += item.line ? stored->length : 0;
         read += stored->length;
+        if (item.line && ++count == query->count)
+            break;
     }
     return page;
 }
@@ -106,9 +108,14 @@ static void answer(struct archive_request *request, const void *result)
 
 void history_ask(struct archive *pages, struct call *call)
 {
+    if (number_or(call->params->count, 1) < 1) {
+        call_fail(call, RPC_INVALID_PARAMS, "count must be 1 or more");
+        return;
+    }
     call->reading = (struct archive_request){.query = {.uid = call->peer->uid,
                                                        .since = (int64_t)call->params->since.value,
                                                        .from = call->params->from,
+                                                       .count = (size_t)call->params->count.value,
                                                        .types = history_wanted_types(call->params)},
                                              .deliver = answer};
     archive_request(pages, &call->reading);

@@ -14,6 +14,7 @@ static const struct field params_fields[] = {
     [PARAM_WAKE - 1] = {FIELD(params, wake)},
     [PARAM_SINCE - 1] = {COUNT_FIELD(params, since)},
     [PARAM_FROM - 1] = {TIME_FIELD(params, from)},
+    [PARAM_COUNT - 1] = {COUNT_FIELD(params, count)},
     [PARAM_SLICES - 1] = {COUNT_FIELD(params, slices)},
     [PARAM_STREAM - 1] = {FIELD(params, stream)},
     [PARAM_TYPES - 1] = {FIELD(params, types)},

@@ -7,7 +7,7 @@
 /* The parameters of all methods together. */
 struct params {
     bool brief, wait, wake, clear, must_know;
-    struct number since, slices, timeout_ms;
+    struct number since, count, slices, timeout_ms;
     int64_t from;
     const char *stream, *gpu, *reason;
     struct texts types, apis, parts;
@@ -21,6 +21,7 @@ enum param {
     PARAM_WAKE,
     PARAM_SINCE,
     PARAM_FROM,
+    PARAM_COUNT,
     PARAM_SLICES,
     PARAM_STREAM,
     PARAM_TYPES,

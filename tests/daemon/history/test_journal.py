@@ -9,7 +9,9 @@ import threading
 import pytest
 
 from harness import WHICHGPUD, until
-from harness.history import flip, history, marks_beside_socket, seqs, settled, write_journal
+from harness.connection import RpcError
+from harness.history import (flip, history, marks_beside_socket, seqs, settled, write_journal,
+                             write_wakes)
 
 
 @pytest.mark.threads
@@ -217,3 +219,12 @@ def test_many_kills_repeat_nothing_and_lose_only_what_a_slow_disk_lacked(laptop,
     assert len(powers) > kills // 4
     assert all(one["to"] == other["from"] for one, other in zip(powers, powers[1:])
                if unstored.isdisjoint(range(one["seq"], other["seq"])))
+
+
+def test_a_page_holds_no_more_events_than_asked_for(laptop, new_daemon):
+    daemon = new_daemon(laptop)
+    write_wakes(daemon.state_dir, laptop, 20)
+    page = daemon.start().call("history", since=4, types=["sleep"], count=2)
+    assert (seqs(page["events"]), page["next"], page["more"]) == ([6, 8], 8, True)
+    with pytest.raises(RpcError, match="count must be 1 or more"):
+        daemon.call("history", count=0)
