@@ -228,6 +228,23 @@ def queries():
 
 
 @figure
+def first_query(runs=5):
+    """With no job, and after a pause that is long enough for the sampler to exit."""
+    def after_a_pause(*command):
+        time.sleep(7)
+        began = time.perf_counter()
+        output(*command)
+        return (time.perf_counter() - began) * 1000
+
+    with daemon():
+        times = [(after_a_pause(WHICHGPU, "list", "--live"),
+                  after_a_pause("nvidia-smi", GPU_QUERY, "--format=csv")) for _ in range(runs)]
+    mine, theirs = map(statistics.median, zip(*times))
+    report("a first list --live, with no job", f"{mine:.1f} ms", f"nvidia-smi {theirs:.1f} ms",
+           "faster", mine < theirs)
+
+
+@figure
 def throughput():
     def rate():
         time.sleep(0.5)
