@@ -240,7 +240,7 @@ def first_query(runs=5):
         times = [(after_a_pause(WHICHGPU, "list", "--live"),
                   after_a_pause("nvidia-smi", GPU_QUERY, "--format=csv")) for _ in range(runs)]
     mine, theirs = map(statistics.median, zip(*times))
-    report("a first list --live, with no job", f"{mine:.1f} ms", f"nvidia-smi {theirs:.1f} ms",
+    report("first list --live, no job", f"{mine:.1f} ms", f"nvidia-smi {theirs:.1f} ms",
            "faster", mine < theirs)
 
 

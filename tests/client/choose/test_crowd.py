@@ -97,6 +97,7 @@ class Lab:
             self.daemon.run("refresh", status=None)
 
 
+@pytest.mark.heavy
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as other users")
 def test_no_card_or_memory_is_given_twice_and_every_job_runs(new_machine, start):
     machine = new_machine(Server, cards=8)
