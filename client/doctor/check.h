@@ -74,11 +74,12 @@ void advise_install(struct check *check, enum software software);
 
 /* What is unusual in the packages of this release of the distribution. */
 enum release_trait {
-    RELEASE_OLD_MESA = BIT(0),           /* no Vulkan on nouveau, and no Rusticl to rely on */
-    RELEASE_OLD_INTEL_OPENCL = BIT(1),   /* it still has Gen8 to Gen11, and not yet Xe2 */
-    RELEASE_OLDER_INTEL_OPENCL = BIT(2), /* nor Meteor Lake */
-    RELEASE_NO_INTEL_OPENCL = BIT(3),
-    RELEASE_OLD_NVIDIA = BIT(4), /* no Hopper or Ada */
+    RELEASE_OLD_MESA = BIT(0),            /* no Vulkan on nouveau, and no Rusticl to rely on */
+    RELEASE_OLD_INTEL_OPENCL = BIT(1),    /* it still has Gen8 to Gen11, and not yet Xe2 */
+    RELEASE_OLDER_INTEL_OPENCL = BIT(2),  /* nor Meteor Lake */
+    RELEASE_OLDEST_INTEL_OPENCL = BIT(3), /* nor anything after Tiger Lake */
+    RELEASE_NO_INTEL_OPENCL = BIT(4),
+    RELEASE_OLD_NVIDIA = BIT(5), /* no Hopper or Ada */
 };
 bool release_has(const struct check *check, enum release_trait trait);
 

@@ -22,6 +22,7 @@ static const char *const legacy_intel_ids[] = {"0a8", "16", "19", "1a8", "22b", 
                                                "45",  "4e", "59", "5a8", "87c", "8a",  "9b"};
 static const char *const meteor_lake_ids[] = {"7d", "b64"};
 static const char *const xe2_ids[] = {"64", "b0", "e2", "fd"};
+#define TIGER_LAKE_IDS "9a"
 
 static bool is_intel_of(const struct gpu *gpu, const char *const *ids, size_t count)
 {
@@ -45,6 +46,8 @@ static bool intel_package_fits(const struct check *check)
         return false;
     if (is_intel_of(gpu, legacy_intel_ids, COUNT(legacy_intel_ids)))
         return release_has(check, RELEASE_OLD_INTEL_OPENCL);
+    if (release_has(check, RELEASE_OLDEST_INTEL_OPENCL))
+        return text_starts_with(gpu->device_id, TIGER_LAKE_IDS);
     if (is_intel_of(gpu, meteor_lake_ids, COUNT(meteor_lake_ids)))
         return !release_has(check, RELEASE_OLDER_INTEL_OPENCL);
     return !is_intel_of(gpu, xe2_ids, COUNT(xe2_ids)) ||

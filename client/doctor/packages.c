@@ -22,7 +22,7 @@ static const struct {
     {"11", "bullseye", DEBIAN, RELEASE_OLD_MESA | OLD_INTEL | RELEASE_OLD_NVIDIA},
     {"12", "bookworm", DEBIAN, RELEASE_OLD_MESA | OLD_INTEL},
     {"13", "trixie", DEBIAN, RELEASE_NO_INTEL_OPENCL},
-    {"20.04", "focal", UBUNTU, RELEASE_OLD_MESA | OLD_INTEL},
+    {"20.04", "focal", UBUNTU, RELEASE_OLD_MESA | OLD_INTEL | RELEASE_OLDEST_INTEL_OPENCL},
     {"22.04", "jammy", UBUNTU, RELEASE_OLD_MESA | OLD_INTEL},
     {"24.04", "noble", UBUNTU, RELEASE_OLD_INTEL_OPENCL},
 };

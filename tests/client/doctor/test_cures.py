@@ -138,6 +138,8 @@ def test_no_command_takes_nouveaus_place(machine, start):
     ("8086:3e9b", "i915", "linuxmint\nID_LIKE=ubuntu",
      "VERSION_CODENAME=wilma\nUBUNTU_CODENAME=noble", "apt install intel-opencl-icd"),
     ("8086:7d55", "i915", "debian", "VERSION_CODENAME=bookworm", None),
+    ("8086:9a49", "i915", "ubuntu", "VERSION_CODENAME=focal", "apt install intel-opencl-icd"),
+    ("8086:a7a0", "i915", "ubuntu", "VERSION_CODENAME=focal", None),
     ("1002:73df", "amdgpu", "debian", "VERSION_CODENAME=bookworm", "apt install mesa-opencl-icd"),
 ])
 def test_an_opencl_package_is_in_this_release_and_has_this_chip(machine, start, ids, driver, system,
