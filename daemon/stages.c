@@ -19,6 +19,20 @@ static bool wants(const struct call *call, unsigned parts)
     return call->wait.parts & parts;
 }
 
+static struct sampling sampling_of(const struct call *call)
+{
+    const struct call_wait *wait = &call->wait;
+    return (struct sampling){wall_clock_ms(), wait->wake, wait->must_know,
+                             .asks_again = wait->asks_again};
+}
+
+static enum detail detail_of(const struct call *call)
+{
+    if (wants(call, BIT(PART_ENERGY)))
+        return DETAIL_ENERGY;
+    return wants(call, BIT(PART_LIVE) | BIT(PART_WHO)) ? DETAIL_FIGURES : DETAIL_JOBS;
+}
+
 /* Scans */
 
 static bool has_scan(const struct daemon *daemon, struct call *call)
@@ -50,6 +64,10 @@ static int64_t begin_scan(struct daemon *daemon, struct call *call)
     if (!wants(call, BIT(PART_SLEEP_FACTS) | BIT(PART_INSPECT)) && sampler_sees_all(daemon))
         return 0;
     call->wait.ticket = scanner_request(&daemon->scanner, false);
+    /* NVML takes 30 ms to start, which it can do meanwhile. */
+    if (call->wait.stages & BIT(STAGE_SAMPLE) && !call->wait.must_know && !daemon->sampler.last &&
+        !sampler_needs_scan(&daemon->sampler))
+        sampler_ask(&daemon->sampler, sampling_of(call), detail_of(call));
     return call->wait.is_patient && state_of(daemon)->late ? 1 : SCAN_TIMEOUT_MS;
 }
 
@@ -149,13 +167,6 @@ static bool never(const struct daemon *daemon, struct call *call)
 
 /* Samples */
 
-static struct sampling sampling_of(const struct call *call)
-{
-    const struct call_wait *wait = &call->wait;
-    return (struct sampling){wall_clock_ms(), wait->wake, wait->must_know,
-                             .asks_again = wait->asks_again};
-}
-
 static int64_t begin_figures(struct daemon *daemon, struct call *call)
 {
     call->wait.ticket =
@@ -166,13 +177,6 @@ static int64_t begin_figures(struct daemon *daemon, struct call *call)
 static bool has_figures(const struct daemon *daemon, struct call *call)
 {
     return daemon->readers.figures.delivered >= call->wait.ticket;
-}
-
-static enum detail detail_of(const struct call *call)
-{
-    if (wants(call, BIT(PART_ENERGY)))
-        return DETAIL_ENERGY;
-    return wants(call, BIT(PART_LIVE) | BIT(PART_WHO)) ? DETAIL_FIGURES : DETAIL_JOBS;
 }
 
 static int64_t begin_sample(struct daemon *daemon, struct call *call)

@@ -33,6 +33,19 @@ static void note_attempt(struct core *core, const struct gpu *gpu, const struct 
     own->has_figures = live && live->utilization_percent.known;
 }
 
+/* For those that no table has, as in a container. A card that may sleep is sampled too seldom. */
+static void date_processes(const struct core *core, const struct gpu *gpu, struct holder_list old,
+                           struct holder_list new)
+{
+    if (!old.known || gpu->may_sleep == YES)
+        return;
+    array_each (process, new) {
+        const struct holder *before = holders_find(old, process->pid);
+        if (process->draws)
+            process->since = before ? before->since : core->now_ms;
+    }
+}
+
 /* NVML tells everything at once. The kernel's list and its figures are read apart. */
 static void take_device(struct core *core, const struct gpu *gpu, const struct gpu_sample *sample)
 {
@@ -49,6 +62,7 @@ static void take_device(struct core *core, const struct gpu *gpu, const struct g
     if (cached && gpu_has_nvml(gpu) && sample->live && sample->live->memory_total_bytes.known)
         cached->nvml_memory_bytes = sample->live->memory_total_bytes;
 
+    date_processes(core, gpu, entry->processes, new->processes);
     struct faults faults = faults_after_sample(&core->arena, entry->faults, new);
     new->live = new->live || gpu_has_nvml(gpu) ? new->live : entry->live;
     *entry = *new;

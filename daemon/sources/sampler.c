@@ -99,8 +99,8 @@ static void start_helper(struct sampler *sampler)
     array_each (gpu, core_state(sampler->core)->gpus) {
         const struct scanned_gpu *scanned = scan_gpu(core_scan(sampler->core), gpu->id);
         /* Given a folder, the helper makes sure once more that the GPU is awake. */
-        bool checked = scanned && scanned->syspath && !sampler->timing.may_wake &&
-                       gpu->state == STATE_AWAKE && gpu->may_sleep == YES;
+        bool checked =
+            scanned && scanned->syspath && !sampler->timing.may_wake && gpu->state == STATE_AWAKE;
         if (gpu_has_nvml(gpu) && gpu->state != STATE_OFF)
             *array_add(&arena, &arguments) = checked ? scanned->syspath : gpu->id;
     }
@@ -123,12 +123,18 @@ static void stop_helper(struct sampler *sampler)
     forget_last(sampler);
 }
 
+bool sampler_needs_scan(const struct sampler *sampler)
+{
+    array_each (gpu, core_state(sampler->core)->gpus)
+        if (gpu_has_nvml(gpu) && gpu->may_sleep == YES)
+            return true;
+    return false;
+}
+
 /* Whether a GPU is lit or in use is known only from a scan, so one comes just before a start. */
 static bool has_fresh_scan(struct sampler *sampler)
 {
-    bool needed = false;
-    array_each (gpu, core_state(sampler->core)->gpus)
-        needed |= gpu_has_nvml(gpu) && gpu->may_sleep == YES;
+    bool needed = sampler_needs_scan(sampler);
     if (needed && !sampler->ticket)
         sampler->ticket = scanner_request(sampler->scanner, false);
     if (needed && sampler->scanner->delivered < sampler->ticket)

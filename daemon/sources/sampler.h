@@ -55,6 +55,9 @@ void sampler_note_holders(struct sampler *sampler, const struct holder_update *f
 bool sampler_count_open_files(struct sampler *sampler);
 void sampler_note_scans(struct sampler *sampler, struct facts facts);
 
+/* Whether one of NVIDIA's GPUs may sleep, so that only a scan can allow a start. */
+bool sampler_needs_scan(const struct sampler *sampler);
+
 /* Keeps it up for five seconds. */
 void sampler_ask(struct sampler *sampler, struct sampling sampling, enum detail detail);
 

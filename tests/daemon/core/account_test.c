@@ -68,6 +68,27 @@ STORY(making_a_vulkan_device_is_no_job)
     expect_gpu(CARD, "'busy':true");
 }
 
+STORY(making_a_vulkan_device_is_no_job_for_a_process_that_only_nvml_sees)
+{
+    scan("{" GEFORCE "}");
+    fact(HOLDERS("", ""));
+    after(1000, NVML("0", "2e7", ""));
+    after(9000, NVML("0", "2e7", "{'pid':7,'computes':true,'draws':true,'recent_percent':2}"));
+    expect_gpu(CARD, "'busy':false");
+    after(4000, NVML("0", "2e7", "{'pid':7,'computes':true,'draws':true,'recent_percent':2}"));
+    expect_gpu(CARD, "'busy':false");
+    after(4000, NVML("2", "2e7", "{'pid':7,'computes':true,'draws':true,'recent_percent':2}"));
+    expect_gpu(CARD, "'busy':true");
+}
+
+STORY(a_process_in_the_first_sample_is_not_taken_to_be_starting)
+{
+    scan("{" GEFORCE "}");
+    fact(HOLDERS("", ""));
+    after(1000, NVML("2", "2e7", "{'pid':7,'computes':true,'draws':true,'recent_percent':2}"));
+    expect_gpu(CARD, "'busy':true");
+}
+
 STORY(much_memory_is_a_job_unless_the_card_lights_a_display)
 {
     scan("{" GEFORCE "}");
@@ -285,6 +306,8 @@ int run_account_tests(void)
         TELL(a_process_that_only_computes_is_a_job_whatever_its_name),
         TELL(a_process_on_both_lists_is_a_job_only_while_it_works),
         TELL(making_a_vulkan_device_is_no_job),
+        TELL(making_a_vulkan_device_is_no_job_for_a_process_that_only_nvml_sees),
+        TELL(a_process_in_the_first_sample_is_not_taken_to_be_starting),
         TELL(much_memory_is_a_job_unless_the_card_lights_a_display),
         TELL(load_that_nobody_owns_is_unknown_and_then_a_job),
         TELL(an_old_sample_does_not_make_a_card_idle),

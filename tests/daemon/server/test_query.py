@@ -80,6 +80,18 @@ def test_energy_comes_to_those_who_ask_for_it_though_the_first_sample_lacks_it(s
     assert card_in(result, server.cards[0])["live"]["energy_joules"] == 12.5
 
 
+def test_a_card_that_was_allowed_to_sleep_since_the_last_scan_is_not_sampled(server, start):
+    nvidia = Nvidia(server, server.chips)
+    daemon = start(server, "--interval", "1h")
+    until(lambda: not nvidia.is_sampled())
+    before = server.vendors.log("nvml", "init")
+    assert before
+    server.cards[0].sleep()
+    assert card_in(daemon.call("query", parts=["live"]), server.cards[0])["state"] == "asleep"
+    until(lambda: not nvidia.is_sampled())
+    assert server.vendors.log("nvml", "init") == before
+
+
 def test_why_does_not_wait_for_the_probe_that_a_wake_starts(laptop, start):
     laptop.install_libraries().vendors.cuda([laptop.chip], fault="hang")
     daemon = start(laptop, "--probe-timeout", "10m")
