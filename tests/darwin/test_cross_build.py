@@ -11,7 +11,7 @@ from harness import BUILD, SOURCE
 
 MACH_O_64, EXECUTABLE = 0xfeedfacf, 2
 CPU_TYPES = {"aarch64": 0x0100000c, "x86_64": 0x01000007}
-LINUX_ONLY = {Path("libexec/whichgpu/probe-vulkan")}
+LINUX_ONLY = {Path("libexec/whichgpu/probe-vulkan"), Path("libexec/whichgpu/desktop")}
 
 
 def programs(tree):
