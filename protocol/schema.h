@@ -75,16 +75,18 @@ enum field_presence {
     OPTIONAL, /* left out when it is unknown or false */
 };
 
+struct property {
+    const char *label;  /* what `show` calls it */
+    double least, most; /* unless `most` is 0, a value outside this range is impossible */
+};
+
 struct field {
     const char *name;
     const struct schema *schema;
     uint16_t offset;
     uint8_t shape, presence;
-    uint32_t only; /* unless 0, a BIT for each tag under which the field exists */
-
-    /* For a device's properties. */
-    const char *label;  /* what `show` calls it */
-    double least, most; /* unless `most` is 0, a value outside this range is impossible */
+    uint32_t only;                   /* unless 0, a BIT for each tag under which the field exists */
+    const struct property *property; /* NULL unless it is one of a device's */
 };
 
 /* This and struct field are kept small: the client relocates every table each time it starts. */
@@ -150,6 +152,11 @@ extern const struct schema text_schema, json_schema, bool_schema, tristate_schem
     CHECKED_FIELD(owner, member, member.items[0], struct name, name##_schema, SHAPE_ARRAY)
 #define MAP_FIELD(owner, member, name)                                                             \
     CHECKED_FIELD(owner, member, member.items[0], struct name, name##_schema, SHAPE_MAP)
+#define PROPERTY(...)                                                                              \
+    .property = &(const struct property)                                                           \
+    {                                                                                              \
+        .label = __VA_ARGS__                                                                       \
+    }
 
 /* The members of a schema. */
 #define STRUCT_SCHEMA(type, rows)                                                                  \

@@ -51,7 +51,7 @@ static void add_value(struct buffer *text, const struct field *field, const void
 void properties_print(const struct schema *schema, const void *owner)
 {
     schema_each (field, schema) {
-        if (!field->label || !field_is_known(field, owner))
+        if (!field->property || !field->property->label || !field_is_known(field, owner))
             continue;
         struct any_array values = field_values(field, owner);
         struct buffer text = {0};
@@ -59,7 +59,7 @@ void properties_print(const struct schema *schema, const void *owner)
             buffer_printf(&text, "%zu; --json lists them", values.count);
         for (size_t i = 0; values.count <= LIST_LIMIT && i < values.count; i++)
             add_value(&text, field, values.items + i * field->schema->size);
-        property_text(field->label, text.data);
+        property_text(field->property->label, text.data);
         buffer_free(&text);
     }
 }

@@ -41,7 +41,8 @@ static bool forget_if_out_of_range(const struct field *field, struct device *dev
     bool possible = field->shape == SHAPE_VALUE || values.count == DIMENSIONS;
     bool nonzero = false;
     for (size_t i = 0; i < values.count; i++) {
-        possible &= numbers[i].value >= field->least && numbers[i].value < field->most;
+        possible &=
+            numbers[i].value >= field->property->least && numbers[i].value < field->property->most;
         nonzero |= numbers[i].value != 0;
     }
     if (!possible)
@@ -58,7 +59,7 @@ static bool forget_if_impossible(const struct field *field, struct device *devic
     }
     if (field->schema == &text_schema && field->shape == SHAPE_VALUE && *text && !**text)
         *text = NULL;
-    return field->most != 0 && forget_if_out_of_range(field, device);
+    return field->property && field->property->most != 0 && forget_if_out_of_range(field, device);
 }
 
 struct device properties_clean(struct arena *arena, const struct known_runtime *runtime,
