@@ -152,11 +152,7 @@ extern const struct schema text_schema, json_schema, bool_schema, tristate_schem
     CHECKED_FIELD(owner, member, member.items[0], struct name, name##_schema, SHAPE_ARRAY)
 #define MAP_FIELD(owner, member, name)                                                             \
     CHECKED_FIELD(owner, member, member.items[0], struct name, name##_schema, SHAPE_MAP)
-#define PROPERTY(...)                                                                              \
-    .property = &(const struct property)                                                           \
-    {                                                                                              \
-        .label = __VA_ARGS__                                                                       \
-    }
+#define PROPERTY(...) .property = (&(const struct property){.label = __VA_ARGS__})
 
 /* The members of a schema. */
 #define STRUCT_SCHEMA(type, rows)                                                                  \
