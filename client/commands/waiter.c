@@ -75,12 +75,13 @@ const char *waiter_enlist(struct arena *arena, struct waiter *waiter, struct cla
 
 /* Sleeping */
 
-enum waking { PAUSE_ENDED, JOB_ENDED, WOKEN, MUST_ATTEMPT };
+enum waking { PAUSE_ENDED, WOKEN, MUST_ATTEMPT };
 
 /* What ends a pause: the waiter's pipe, and then a descriptor for each job that is watched. */
 struct alarms {
     struct pollfd fds[1 + WATCHED_JOB_LIMIT];
     nfds_t jobs;
+    bool job_has_ended; /* before or during the last look, whose answer may still list it */
 };
 
 static enum waking pause_for(struct waiter *waiter, int pause_ms, struct alarms *alarms)
@@ -90,21 +91,18 @@ static enum waking pause_for(struct waiter *waiter, int pause_ms, struct alarms 
     struct pollfd *wake = alarms->fds;
     char bytes[512];
     *wake = (struct pollfd){has_place ? waiter->file.wake_fd : -1, .events = POLLIN};
-    int ready = left_ms <= 0
-                    ? 0
-                    : poll(wake, 1 + alarms->jobs, left_ms < pause_ms ? (int)left_ms : pause_ms);
+    if (left_ms > 0)
+        poll(wake, 1 + alarms->jobs, left_ms < pause_ms ? (int)left_ms : pause_ms);
     if (wake->revents)
         return read(wake->fd, bytes, sizeof bytes) > 0 ? WOKEN : MUST_ATTEMPT;
-    if (!has_place || left_ms <= pause_ms)
-        return MUST_ATTEMPT;
-    return ready > 0 ? JOB_ENDED : PAUSE_ENDED;
+    return !has_place || left_ms <= pause_ms ? MUST_ATTEMPT : PAUSE_ENDED;
 }
 
 /* A job with no claim has no keeper to tell of its end, and the daemon's event takes a second. */
 static void watch_jobs(struct alarms *alarms, struct holder_list holders)
 {
-    while (alarms->jobs)
-        close(alarms->fds[alarms->jobs--].fd);
+    struct alarms old = *alarms;
+    alarms->jobs = 0;
     array_each (holder, holders) {
         if (holder->job != YES || !holder->name || alarms->jobs == WATCHED_JOB_LIMIT)
             continue;
@@ -114,6 +112,9 @@ static void watch_jobs(struct alarms *alarms, struct holder_list holders)
         else if (end.fd >= 0)
             close(end.fd);
     }
+    alarms->job_has_ended = poll(old.fds + 1, old.jobs, 0) > 0;
+    while (old.jobs)
+        close(old.fds[old.jobs--].fd);
 }
 
 /* The latest of those before `own` that ask the same daemon and are responsive, or NULL. */
@@ -195,13 +196,14 @@ static bool watch(struct waiter *waiter, struct claim_list waiting, bool has_jus
     int pause_ms = FIRST_LOOK_MS;
     struct alarms alarms = {0};
     enum waking waking = PAUSE_ENDED;
-    while (waking <= JOB_ENDED && steady_clock_ms() < reread_ms) {
+    while (waking == PAUSE_ENDED && steady_clock_ms() < reread_ms) {
         bool is_due = look(waiter, waiting, &alarms);
+        pause_ms = alarms.job_has_ended ? FIRST_LOOK_MS : pause_ms;
         if (!waiter->connection || (is_due && !has_just_attempted))
             waking = MUST_ATTEMPT;
         else
             waking = pause_for(waiter, is_due ? LONGEST_LOOK_MS / 4 : pause_ms, &alarms);
-        pause_ms = waking == JOB_ENDED ? FIRST_LOOK_MS : doubled(pause_ms, LONGEST_LOOK_MS);
+        pause_ms = doubled(pause_ms, LONGEST_LOOK_MS);
         has_just_attempted = false;
     }
     /* Reading hundreds of files takes a while, and the next to start is usually known already. */
