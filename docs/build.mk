@@ -30,6 +30,7 @@ nobase_dist_doc_DATA = \
 	docs/contributing/macos.md \
 	docs/contributing/model.md \
 	docs/contributing/facts.md \
+	docs/contributing/performance.md \
 	docs/contributing/probes.md \
 	docs/contributing/rules.md \
 	docs/contributing/storage.md \
