@@ -33,19 +33,6 @@ static void note_attempt(struct core *core, const struct gpu *gpu, const struct 
     own->has_figures = live && live->utilization_percent.known;
 }
 
-/* For those that no table has, as in a container. A card that may sleep is sampled too seldom. */
-static void date_processes(const struct core *core, const struct gpu *gpu, struct holder_list old,
-                           struct holder_list new)
-{
-    if (!old.known || gpu->may_sleep == YES)
-        return;
-    array_each (process, new) {
-        const struct holder *before = holders_find(old, process->pid);
-        if (process->draws)
-            process->since = before ? before->since : core->now_ms;
-    }
-}
-
 /* NVML tells everything at once. The kernel's list and its figures are read apart. */
 static void take_device(struct core *core, const struct gpu *gpu, const struct gpu_sample *sample)
 {
@@ -62,7 +49,6 @@ static void take_device(struct core *core, const struct gpu *gpu, const struct g
     if (cached && gpu_has_nvml(gpu) && sample->live && sample->live->memory_total_bytes.known)
         cached->nvml_memory_bytes = sample->live->memory_total_bytes;
 
-    date_processes(core, gpu, entry->processes, new->processes);
     struct faults faults = faults_after_sample(&core->arena, entry->faults, new);
     new->live = new->live || gpu_has_nvml(gpu) ? new->live : entry->live;
     *entry = *new;
@@ -92,15 +78,34 @@ static void take_outcome(struct core *core, struct probe_outcome outcome)
     }
 }
 
+/* For those that no table has, as in a container. A card that may sleep is sampled too seldom. */
+static void date_processes(struct core *core, const struct gpu *gpu, struct gpu_samples before)
+{
+    const struct gpu_sample *old = array_find(before, id, gpu->id);
+    if (!old || !old->processes.known || gpu->may_sleep == YES)
+        return;
+    struct holder_list listed = samples_entry(core, gpu->id)->processes;
+    array_each (process, listed) {
+        if (!process->draws)
+            continue;
+        const struct holder *known = holders_find(old->processes, process->pid);
+        process->since = known && known->draws ? known->since : core->now_ms;
+    }
+}
+
 void samples_take(struct core *core, const struct sample *sample)
 {
+    struct gpu_samples before = {0};
+    array_extend(&core->arena, &before, core->account.samples.devices);
     core->account.samples.foreign_pids |= sample->foreign_pids;
     if (sample->outcome.status)
         take_outcome(core, sample->outcome);
     array_each (device, sample->devices) {
         const struct gpu *gpu = find_gpu(core->state, device);
-        if (gpu)
-            take_device(core, gpu, device);
+        if (!gpu)
+            continue;
+        take_device(core, gpu, device);
+        date_processes(core, gpu, before);
     }
     faults_take_alarms(core, sample->alarms);
 }
