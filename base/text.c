@@ -31,6 +31,12 @@ int text_index(const char *text, const char *const *names, size_t count)
     return -1;
 }
 
+const char *path_name(const char *path)
+{
+    const char *slash = path ? strrchr(path, '/') : NULL;
+    return slash ? slash + 1 : path;
+}
+
 char *text_trim(char *text)
 {
     while (isspace((unsigned char)*text))

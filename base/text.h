@@ -16,6 +16,9 @@ bool text_contains(const char *text, const char *part);
 /* The index of `text` in `names`, or -1. */
 int text_index(const char *text, const char *const *names, size_t count);
 
+/* What follows the last slash, or all of it. NULL gives NULL. */
+const char *path_name(const char *path);
+
 /* Cuts white space from both ends, in place. */
 char *text_trim(char *text);
 

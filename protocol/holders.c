@@ -235,12 +235,6 @@ bool holder_has_compute_file(const struct holder *holder)
     return holder_has_file(holder, NVIDIA_UVM_FILE) || holder_has_file(holder, KFD_FILE);
 }
 
-const char *sysfs_file_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 bool role_is_desktop(enum holder_role role)
 {
     return role == ROLE_INIT || role == ROLE_SEAT_MANAGER || role == ROLE_DISPLAY_SERVER ||

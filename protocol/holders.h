@@ -179,9 +179,6 @@ struct holder_list holders_without_other_cards_jobs(struct arena *arena,
 /* Whether it holds /dev/nvidia-uvm or /dev/kfd, as a CUDA or ROCm program does. */
 bool holder_has_compute_file(const struct holder *holder);
 
-/* The last part of its path, such as temp1_input. */
-const char *sysfs_file_name(const char *path);
-
 /* Whether the role is a part of the desktop, which holds every GPU and must not be quit. */
 bool role_is_desktop(enum holder_role role);
 

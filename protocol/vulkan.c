@@ -62,12 +62,6 @@ bool vulkan_is_manifest(const char *path)
     return text_equal(strrchr(path, '.'), ".json");
 }
 
-static const char *file_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 /* Older manifests do not state their word size, but packages put it in the file's name. */
 static bool is_foreign(const char *path, const char *stated_bits)
 {
@@ -76,7 +70,7 @@ static bool is_foreign(const char *path, const char *stated_bits)
     if (stated_bits)
         return text_starts_with(stated_bits, we_have_64_bits ? "32" : "64");
     for (size_t i = 0; we_have_64_bits && i < COUNT(marks_of_32_bits); i++)
-        if (text_contains(file_name(path), marks_of_32_bits[i]))
+        if (text_contains(path_name(path), marks_of_32_bits[i]))
             return true;
     return false;
 }
@@ -92,7 +86,7 @@ struct vulkan_manifest vulkan_manifest_parse(struct arena *arena, const char *pa
     if (library && *library) {
         /* A relative path starts at the manifest. A bare name is left to the dynamic loader. */
         bool relative = *library != '/' && strchr(library, '/');
-        int folder_length = relative ? (int)(file_name(path) - path) : 0;
+        int folder_length = relative ? (int)(path_name(path) - path) : 0;
         manifest.library = arena_printf(arena, "%.*s%s", folder_length, path, library);
     }
     cJSON_Delete(json);
@@ -109,6 +103,6 @@ static size_t stem_length(const char *name)
 
 bool vulkan_manifests_are_twins(const char *a, const char *b)
 {
-    size_t length = stem_length(file_name(a));
-    return length == stem_length(file_name(b)) && strncmp(file_name(a), file_name(b), length) == 0;
+    size_t length = stem_length(path_name(a));
+    return length == stem_length(path_name(b)) && strncmp(path_name(a), path_name(b), length) == 0;
 }

@@ -46,11 +46,9 @@ void cure_udev_rule(struct inquiry *inquiry, const struct pci_power *function, c
                     const char *word)
 {
     const char *id = cure_plain(function->id);
-    const char *slash = strrchr(file, '/');
     cure_write(
         inquiry,
-        arena_printf(inquiry->arena, "/etc/udev/rules.d/99-%s-%s.rules", id,
-                     slash ? slash + 1 : file),
+        arena_printf(inquiry->arena, "/etc/udev/rules.d/99-%s-%s.rules", id, path_name(file)),
         arena_printf(inquiry->arena,
                      "ACTION==\"add|bind\", SUBSYSTEM==\"pci\", KERNEL==\"%s\", ATTR{%s}=\"%s\"",
                      id, file, word));

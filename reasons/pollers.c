@@ -39,8 +39,7 @@ static void add_poller(struct inquiry *inquiry, const struct opener *opener, boo
                                        : "a process";
     const char *starter =
         opener->started_by ? arena_printf(arena, ", started by %s,", opener->started_by) : "";
-    const char *deed = opener->file
-                           ? arena_printf(arena, "reads its %s", sysfs_file_name(opener->file))
+    const char *deed = opener->file ? arena_printf(arena, "reads its %s", path_name(opener->file))
                        : opener->traced ? "wakes it"
                                         : "opens it";
     reason_add(inquiry, REASON_POLLING, process, "%s%s %s again and again", name, starter, deed);

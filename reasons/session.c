@@ -25,11 +25,9 @@ const char *const session_variable_names[VARIABLE_COUNT] = {
 static bool names_only_nvidia(struct arena *arena, const char *list)
 {
     char *rest = arena_printf(arena, "%s", list);
-    for (const char *entry; (entry = strsep(&rest, ":"));) {
-        const char *slash = strrchr(entry, '/');
-        if (*entry && !text_contains(slash ? slash : entry, "nvidia"))
+    for (const char *entry; (entry = strsep(&rest, ":"));)
+        if (*entry && !text_contains(path_name(entry), "nvidia"))
             return false;
-    }
     return text_contains(list, "nvidia");
 }
 

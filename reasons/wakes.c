@@ -125,9 +125,9 @@ static struct other_use last_other_use(const struct inquiry *inquiry)
     array_each (opener, inquiry->evidence->holders.openers)
         if (text_equal(opener->gpu, inquiry->gpu->id) && !opener->process.pid && opener->file &&
             opener->last > last.at && opener->last >= period->since)
-            last = (struct other_use){arena_printf(inquiry->arena, "a program read its %s",
-                                                   sysfs_file_name(opener->file)),
-                                      .at = opener->last};
+            last = (struct other_use){
+                arena_printf(inquiry->arena, "a program read its %s", path_name(opener->file)),
+                .at = opener->last};
     return last;
 }
 

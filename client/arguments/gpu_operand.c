@@ -41,8 +41,7 @@ bool holder_is_named(struct arena *arena, const struct holder *holder, const cha
 {
     char *program = arena_text(arena, holder->command ? holder->command : "");
     program[strcspn(program, " ")] = '\0';
-    const char *slash = strrchr(program, '/');
-    const char *whole = slash ? slash + 1 : program;
+    const char *whole = path_name(program);
     return text_contains(holder->name, text) ||
            (holder->name && text_starts_with(whole, holder->name) && text_contains(whole, text));
 }

@@ -13,7 +13,7 @@ struct claim command_describe(const struct arguments *arguments, const struct ne
 {
     const char *name = arguments->command->takes_program ? arguments->operands[0] : "whichgpu";
     return (struct claim){.id = "~", /* after every real one */
-                          .name = strrchr(name, '/') ? strrchr(name, '/') + 1 : name,
+                          .name = path_name(name),
                           .since = wall_clock_ms(),
                           .idle = needs->idle,
                           .memory_bytes =

@@ -108,8 +108,8 @@ static struct caller describe_caller(struct arena *arena, const char *socket)
     const char *folder = text_from_environment("OPENCL_VENDOR_PATH", "/etc/OpenCL/vendors");
     const char *vendors = text_from_environment("OCL_ICD_VENDORS", folder);
     bool is_folder = stat(vendors, &status) == 0 && S_ISDIR(status.st_mode);
-    caller.names_one_icd = !is_folder && (text_contains(file_name(vendors), ".icd") ||
-                                          text_contains(file_name(vendors), ".so"));
+    caller.names_one_icd = !is_folder && (text_contains(path_name(vendors), ".icd") ||
+                                          text_contains(path_name(vendors), ".so"));
     caller.icd_folder = caller.names_one_icd ? folder : vendors;
     for (char *rest = arena_text(arena, getenv("LD_LIBRARY_PATH")); rest && !caller.cuda_library;) {
         char *path = arena_printf(arena, "%s/libcuda.so.1", strsep(&rest, ":"));

@@ -77,7 +77,7 @@ static bool is_process_of(struct arena *arena, const struct process_of_name *pro
     /* A program with a folder of its own has its helpers there. */
     g_autofree char *folder = g_path_get_dirname(real);
     static const char *const shared[] = {"bin", "sbin", "games", "libexec", "lib", "lib64", "opt"};
-    bool is_its_own = text_index(file_name(folder), shared, COUNT(shared)) < 0 &&
+    bool is_its_own = text_index(path_name(folder), shared, COUNT(shared)) < 0 &&
                       !text_starts_with(folder, g_get_home_dir());
     return is_its_own ? text_starts_with(process->program, arena_printf(arena, "%s/", folder))
                       : text_equal(process->program, real);
@@ -152,7 +152,7 @@ struct app app_named(struct arena *arena, struct apps apps, const char *name, co
     if (!is_id && strlen(typed) > strlen(LAUNCHER_ENDING) &&
         !g_ascii_strcasecmp(typed + stem, LAUNCHER_ENDING)) {
         typed[stem] = '\0';
-        typed += file_name(typed) - typed;
+        typed += path_name(typed) - typed;
     }
     struct search search = {arena, typed, fold(arena, typed), find_processes(arena, typed)};
     struct apps best = {0};

@@ -73,5 +73,5 @@ const char *app_program(const struct app *app)
     for (char **word = app->command; word && *word; word++)
         if (app->flatpak && text_starts_with(*word, "--command="))
             program = *word + strlen("--command=");
-    return program ? file_name(program) : "";
+    return program ? path_name(program) : "";
 }

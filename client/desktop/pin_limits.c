@@ -85,7 +85,7 @@ static void say_of_command(struct limits *limits)
                 "whichgpu run --gpu %s --only --fallback -- %%command%%",
                 arena_adopt(limits->arena, shell_quote(limits->pin->gpu)));
         for (size_t i = 0; i < COUNT(choosers); i++)
-            if (g_pattern_match_simple(choosers[i], file_name(*word)))
+            if (g_pattern_match_simple(choosers[i], path_name(*word)))
                 say(limits,
                     "Its own command chooses a GPU too, with %s, and that has the last word.",
                     *word);

@@ -90,7 +90,7 @@ static const char *service_command(struct arena *arena, const char *file)
     g_autoptr(GKeyFile) entry =
         override_load_source(override_of(arena, SERVICE_FOLDER, file), NULL);
     const char *line = entry_text(arena, entry, SERVICE_GROUP, "Exec");
-    return line && *line && !text_equal(file_name(line), "false") ? line : NULL;
+    return line && *line && !text_equal(path_name(line), "false") ? line : NULL;
 }
 
 /* That of its own name, and any with the same command, such as a file manager's FileManager1. */

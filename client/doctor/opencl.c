@@ -110,8 +110,7 @@ void register_library(struct check *check, const char *library)
         add_restart_step(check);
         return;
     }
-    const char *slash = strrchr(library, '/');
-    const char *base = slash ? slash + 1 : library;
+    const char *base = path_name(library);
     if (text_starts_with(base, "lib"))
         base += strlen("lib");
     const char *folder = check->caller->icd_folder;

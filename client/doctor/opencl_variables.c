@@ -16,14 +16,9 @@ static const struct {
     {VENDOR_INTEL, "OverrideGpuAddressSpace"},
 };
 
-static const char *base_name(const char *path)
-{
-    return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
-}
-
 static bool is_same_library(const struct check *check, const char *a, const char *b)
 {
-    return check->caller->same_file(a, b) || text_equal(base_name(a), base_name(b));
+    return check->caller->same_file(a, b) || text_equal(path_name(a), path_name(b));
 }
 
 static bool caller_registers(const struct check *check, const char *library)

@@ -41,7 +41,7 @@ static bool any_pattern_fits(struct arena *arena, const char *patterns, const ch
 /* The variable that makes the loader skip this manifest, or NULL. Selecting outranks disabling. */
 static const char *manifest_filter(const struct check *check, const char *path)
 {
-    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    const char *name = path_name(path);
     const char *selected = value_of(check, "VK_LOADER_DRIVERS_SELECT");
     const char *disabled = value_of(check, "VK_LOADER_DRIVERS_DISABLE");
     if (selected)

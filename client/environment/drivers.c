@@ -19,11 +19,6 @@ static const char *const egl_folders[] = {"/etc/glvnd/egl_vendor.d",
                                           "/usr/share/glvnd/egl_vendor.d",
                                           "/run/opengl-driver/share/glvnd/egl_vendor.d"};
 
-const char *file_name(const char *path)
-{
-    return path && strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
-}
-
 static bool has_ending(const char *name, const char *ending)
 {
     return text_equal(strrchr(name, '.'), ending);
@@ -106,7 +101,7 @@ struct loader_drivers drivers_of_opencl_vendors(const struct environment *enviro
     if (!is_folder && has_ending(vendors, ".icd"))
         *array_add(arena, &files) =
             strchr(vendors, '/') ? vendors : arena_printf(arena, "%s/%s", folder, vendors);
-    else if (!is_folder && text_contains(file_name(vendors), ".so"))
+    else if (!is_folder && text_contains(path_name(vendors), ".so"))
         *array_add(arena, &drivers) = describe(environment, API_OPENCL, NULL, vendors);
     array_each (file, files) {
         char *text = small_file_read(arena, *file);
@@ -154,13 +149,13 @@ struct loader_drivers drivers_of_vulkan(const struct environment *environment)
 
 static bool is_called(const struct loader_driver *driver, const char *word)
 {
-    return text_contains(file_name(driver->manifest), word) ||
-           text_contains(file_name(driver->library), word);
+    return text_contains(path_name(driver->manifest), word) ||
+           text_contains(path_name(driver->library), word);
 }
 
 static const struct api_driver *known_driver(const struct loader_driver *driver)
 {
-    return api_driver_find(driver->api, file_name(driver->manifest), driver->library);
+    return api_driver_find(driver->api, path_name(driver->manifest), driver->library);
 }
 
 bool driver_may_serve(const struct loader_driver *driver, const struct gpu *gpu)

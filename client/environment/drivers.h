@@ -32,5 +32,3 @@ bool driver_is_only_for_others(const struct loader_driver *driver, struct gpus g
 
 /* A manifest or a script. It is empty if it cannot be read, or is too large for one. */
 NEVER_NULL char *small_file_read(struct arena *arena, const char *path);
-
-const char *file_name(const char *path);

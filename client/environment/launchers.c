@@ -11,11 +11,6 @@
 #define INNER "whichgpu run ... -- CMD"
 #define LIST_VARIABLE "_VISIBLE_DEVICES"
 
-static const char *base_name(const char *path)
-{
-    return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
-}
-
 /*
  * Whether an option is among those that come before the first operand. `letters` are short ones,
  * and `name`, if any, starts a long one. Those of `with_value` take the rest of the word or the
@@ -156,7 +151,7 @@ static char *const *skip_wrapper(char *const *command)
 {
     static const char *const wrappers[] = {"env",  "ionice", "nice",    "nohup", "setsid",
                                            "sudo", "stdbuf", "taskset", "time",  "timeout"};
-    if (text_index(base_name(*command), wrappers, COUNT(wrappers)) < 0)
+    if (text_index(path_name(*command), wrappers, COUNT(wrappers)) < 0)
         return NULL;
     do
         command++;
@@ -169,7 +164,7 @@ const char *launcher_objection(struct arena *arena, char *const *command)
 {
     for (; command; command = skip_wrapper(command))
         for (size_t i = 0; i < COUNT(launchers); i++)
-            if (text_equal(base_name(*command), launchers[i].name) &&
+            if (text_equal(path_name(*command), launchers[i].name) &&
                 launchers[i].loses_choice(command + 1))
                 return arena_printf(arena,
                                     "through %s, the job would lose its GPU or its claim. Use: %s",

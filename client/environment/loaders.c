@@ -89,7 +89,7 @@ void vulkan_hide_others(struct environment *environment)
     struct loader_drivers drivers = drivers_of_vulkan(environment);
     array_each (driver, drivers) {
         if (is_unwanted(environment, driver))
-            add_pattern(environment->arena, &patterns, file_name(driver->manifest));
+            add_pattern(environment->arena, &patterns, path_name(driver->manifest));
         else
             note_leaks(environment, driver, "Vulkan");
     }
@@ -115,7 +115,7 @@ static bool add_snap_manifests(const struct environment *environment, struct tex
     array_each (driver, drivers) {
         if (!driver->library)
             continue;
-        const char *library = file_name(driver->library);
+        const char *library = path_name(driver->library);
         const char *path =
             arena_printf(arena, "%s/snap/%s/common/.whichgpu-%s.json", home, snap, library);
         cJSON *manifest = cJSON_CreateObject();

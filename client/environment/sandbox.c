@@ -10,7 +10,7 @@
 
 char *const *command_program(char *const *command)
 {
-    if (!text_equal(file_name(*command), "env"))
+    if (!text_equal(path_name(*command), "env"))
         return command;
     for (command++; *command && (**command == '-' || strchr(*command, '=')); command++)
         if (command[1] && (text_equal(*command, "-u") || text_equal(*command, "--unset")))
@@ -40,9 +40,9 @@ struct sandbox sandbox_of(struct arena *arena, char *const *command)
     char *const *program = command ? command_program(command) : NULL;
     if (!program || !*program)
         return sandbox;
-    if (text_equal(file_name(*program), "flatpak"))
+    if (text_equal(path_name(*program), "flatpak"))
         return (struct sandbox){.kind = SANDBOX_FLATPAK};
-    if (text_equal(file_name(*program), "snap") && text_equal(program[1], "run"))
+    if (text_equal(path_name(*program), "snap") && text_equal(program[1], "run"))
         return snap_called(arena, text_starts_with(program[2], "-") ? NULL : program[2]);
 
     const char *path = arena_adopt(arena, program_find(*program));

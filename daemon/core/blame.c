@@ -86,9 +86,9 @@ const struct action *suspects_last_holder(const struct suspects *suspects, const
 
 const char *blame(struct arena *arena, struct event *event, const struct action *action)
 {
-    const char *opened =
-        action->sysfs_file ? arena_printf(arena, "read its %s", sysfs_file_name(action->sysfs_file))
-                           : "opened it";
+    const char *opened = action->sysfs_file
+                             ? arena_printf(arena, "read its %s", path_name(action->sysfs_file))
+                             : "opened it";
     if (!action->process.pid)
         return arena_printf(arena, "a program that could not be identified %s", opened);
     event->process = COPY(arena, process, &action->process);

@@ -26,12 +26,6 @@ struct path path_parent(const char *path)
     return path_of("%.*s", slash ? (int)(slash - path) : 0, path);
 }
 
-const char *path_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 char *real_load(const char *path, size_t limit, size_t *length)
 {
     int fd = open(path, READ_FLAGS);

@@ -17,7 +17,6 @@ struct path {
 
 PRINTF(1, 2) struct path path_of(const char *format, ...);
 struct path path_parent(const char *path);
-const char *path_name(const char *path);
 
 /* Up to `limit` bytes, then a NUL; NULL on failure. Free the result. */
 char *real_load(const char *path, size_t limit, size_t *length);
