@@ -134,6 +134,13 @@ bool process_is_same_program(const struct process *a, const struct process *b)
     return text_equal(a->name, b->name) && number_or(a->uid, -1) == number_or(b->uid, -1);
 }
 
+bool wake_run_is_of(const struct wake_run *run, const char *gpu_id, const struct process *waker)
+{
+    return text_equal(run->gpu, gpu_id) &&
+           (waker && run->process ? process_is_same_program(waker, run->process)
+                                  : waker == run->process);
+}
+
 const char *holder_user(struct arena *arena, const struct holder *holder)
 {
     return holder->user || !holder->uid.known ? holder->user

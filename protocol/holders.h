@@ -149,6 +149,9 @@ struct process holder_process(const struct holder *holder);
 
 bool process_is_same_program(const struct process *a, const struct process *b);
 
+/* A `waker` of NULL stands for the wakes that nothing is to blame for. */
+bool wake_run_is_of(const struct wake_run *run, const char *gpu_id, const struct process *waker);
+
 /* Its user's name, or else its uid as text; NULL if both are unknown. */
 const char *holder_user(struct arena *arena, const struct holder *holder);
 

@@ -35,13 +35,13 @@ bool os_peer_uid(int socket_fd, uid_t *uid)
     return getpeereid(socket_fd, uid, &gid) == 0;
 }
 
-/* macOS has no closefrom, and its descriptor limit may be in the millions: ask which are open. */
 bool os_uid_may_be_anyone(uid_t uid)
 {
     (void)uid;
     return false;
 }
 
+/* macOS has no closefrom, and its descriptor limit may be in the millions: ask which are open. */
 void os_close_from(int first)
 {
     struct proc_fdinfo open_fds[256];

@@ -1,6 +1,7 @@
 #include "protocol/pci.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -48,4 +49,9 @@ int gpu_id_compare(const char *a, const char *b)
     size_t width_a = domain_width(a);
     size_t width_b = domain_width(b);
     return width_a == width_b ? strcmp(a, b) : width_a < width_b ? -1 : 1;
+}
+
+const char *pci_address_short(const char *address)
+{
+    return text_starts_with(address, "0000:") ? address + strlen("0000:") : address;
 }

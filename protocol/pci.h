@@ -13,3 +13,6 @@ bool pci_address_parse(const char *text, char address[PCI_ADDRESS_SIZE]);
 
 /* Orders GPU ids: PCI addresses by value, then other names by spelling. */
 int gpu_id_compare(const char *a, const char *b);
+
+/* Without the domain if that is the first, as TLP and lspci write it. */
+const char *pci_address_short(const char *address);

@@ -1,8 +1,8 @@
 #include "reasons/cures.h"
 
-#include <string.h>
+#include "protocol/pci.h"
 
-#define FIRST_DOMAIN "0000:"
+#include <string.h>
 
 #define PLAIN_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.:"
 
@@ -76,9 +76,7 @@ bool tlp_may_hold(const struct inquiry *inquiry, const struct pci_power *functio
 
 void cure_forbidden_sleep(struct inquiry *inquiry, const struct pci_power *function)
 {
-    const char *address = cure_plain(function->id);
-    if (text_starts_with(address, FIRST_DOMAIN))
-        address += strlen(FIRST_DOMAIN);
+    const char *address = pci_address_short(cure_plain(function->id));
     reason_say(inquiry, "In sysfs, power/control is on.");
     if (function->held_by_tlp) {
         reason_say(inquiry,

@@ -7,9 +7,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define NOTICING_MS                                                                                \
-    (5 * SECOND_MS) /* from the start of a suspend until a scan has seen its end                   \
-                     */
+/* From the start of a suspend until a scan has seen its end. */
+#define NOTICING_MS (5 * SECOND_MS)
 
 static struct reason *latest(struct inquiry *inquiry)
 {

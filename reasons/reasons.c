@@ -40,12 +40,17 @@ struct first_reason first_reason_of(const struct reason *reason)
                                  tristate_of(reason->certain)};
 }
 
-bool explanation_has(const struct explanation *explanation, enum reason_code code)
+static bool has_any(const struct explanation *found, uint32_t codes)
 {
-    array_each (reason, explanation->reasons)
-        if (reason->code == code)
+    array_each (reason, found->reasons)
+        if (codes & BIT(reason->code))
             return true;
     return false;
+}
+
+bool explanation_has(const struct explanation *explanation, enum reason_code code)
+{
+    return has_any(explanation, BIT(code));
 }
 
 static void find_obstacles(struct inquiry *inquiry)
@@ -86,14 +91,6 @@ static const struct finder {
     {find_environment, IF_IT_SHOULD_SLEEP},
     {admit_unexplained, AS_LAST_RESORT},
 };
-
-static bool has_any(const struct explanation *found, uint32_t codes)
-{
-    array_each (reason, found->reasons)
-        if (codes & BIT(reason->code))
-            return true;
-    return false;
-}
 
 static bool applies(const struct inquiry *inquiry, enum occasion occasion)
 {

@@ -19,9 +19,7 @@ static bool is_proved(const struct inquiry *inquiry)
 static const struct wake_run *find_run(const struct inquiry *inquiry, const struct process *waker)
 {
     array_each (run, inquiry->evidence->holders.waking)
-        if (text_equal(run->gpu, inquiry->gpu->id) && run->count > 1 &&
-            (waker && run->process ? process_is_same_program(waker, run->process)
-                                   : waker == run->process))
+        if (run->count > 1 && wake_run_is_of(run, inquiry->gpu->id, waker))
             return run;
     return NULL;
 }

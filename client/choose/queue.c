@@ -6,9 +6,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#define KEEPING_MS                                                                                 \
-    HOUR_MS /* for which a waiter keeps what it cannot use yet, and then does not                  \
-             */
+/* A waiter keeps what it cannot use yet for this long, and then for as long does not. */
+#define KEEPING_MS HOUR_MS
 
 static size_t count_claimed_by(struct claim_list held, uid_t uid)
 {

@@ -47,7 +47,7 @@ static int run(const struct arguments *arguments)
     if (!gpu)
         fail(EXIT_NO, "%s is gone", id);
     if (arguments->json)
-        print_json_and_free(ENCODE(gpu, gpu));
+        PRINT_JSON(gpu, gpu);
     else
         print_outcome(gpu, now.status && !now.status->system);
     return EXIT_YES;

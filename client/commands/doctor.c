@@ -43,13 +43,6 @@ static bool same_file(const char *a, const char *b)
                                 first.st_dev == second.st_dev && first.st_ino == second.st_ino);
 }
 
-static bool has_program(const char *name)
-{
-    char *path = program_find(name);
-    free(path);
-    return path != NULL;
-}
-
 static struct texts find_files(struct arena *arena, const char *folder, const char *pattern)
 {
     struct texts found = {0};
@@ -101,9 +94,12 @@ static bool account_is_in_group_of(const char *path)
 
 static struct caller describe_caller(struct arena *arena, const char *socket)
 {
-    struct caller caller = {getenv,           same_file,
-                            has_program,      .program = arena_adopt(arena, os_program_path()),
-                            .socket = socket, .is_root = geteuid() == 0};
+    struct caller caller = {getenv,
+                            same_file,
+                            program_is_installed,
+                            .program = arena_adopt(arena, os_program_path()),
+                            .socket = socket,
+                            .is_root = geteuid() == 0};
     struct stat status;
     const char *folder = text_from_environment("OPENCL_VENDOR_PATH", "/etc/OpenCL/vendors");
     const char *vendors = text_from_environment("OCL_ICD_VENDORS", folder);

@@ -26,7 +26,7 @@ static const char *find_fault(struct arena *arena, const struct app *app, GKeyFi
     /* A relative path starts from the folder that its key Path names. */
     const char *program = *app->command;
     bool is_relative = strchr(program, '/') && *program != '/';
-    if (!is_relative && !arena_adopt(arena, program_find(program)))
+    if (!is_relative && !program_is_installed(program))
         return arena_printf(arena, "its program, %s, is not installed", program);
     return NULL;
 }

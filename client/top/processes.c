@@ -2,6 +2,7 @@
 #include "client/top/view.h"
 
 #include "client/terminal/units.h"
+#include "protocol/pci.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -52,19 +53,14 @@ static struct process_rows gather(struct arena *arena, struct holder_list holder
     return rows;
 }
 
-static const char *without_domain(const char *id)
-{
-    return text_starts_with(id, "0000:") ? id + strlen("0000:") : id;
-}
-
 static const char *gpus_text(struct arena *arena, struct texts gpus)
 {
     if (gpus.count > 2)
-        return arena_printf(arena, "%s +%zu", without_domain(*gpus.items), gpus.count - 1);
+        return arena_printf(arena, "%s +%zu", pci_address_short(*gpus.items), gpus.count - 1);
     if (gpus.count == 2)
-        return arena_printf(arena, "%s,%s", without_domain(gpus.items[0]),
-                            without_domain(gpus.items[1]));
-    return gpus.count ? without_domain(*gpus.items) : NULL;
+        return arena_printf(arena, "%s,%s", pci_address_short(gpus.items[0]),
+                            pci_address_short(gpus.items[1]));
+    return gpus.count ? pci_address_short(*gpus.items) : NULL;
 }
 
 /* A column that would crowd out the names gets no width. */

@@ -21,11 +21,8 @@ static bool has_ended(const struct wake_run *run, int64_t now_ms)
 
 static struct wake_run *find_run(struct wake_runs runs, const struct event *wake)
 {
-    const struct process *waker = wake->process;
     array_each (run, runs)
-        if (text_equal(run->gpu, wake->gpu) &&
-            (waker && run->process ? process_is_same_program(waker, run->process)
-                                   : waker == run->process))
+        if (wake_run_is_of(run, wake->gpu, wake->process))
             return run;
     return NULL;
 }

@@ -105,18 +105,18 @@ static int64_t battery_ms(const struct track *track, struct interval within)
     return ms;
 }
 
-static struct interval part_times(const struct builder *builder, const struct track *track,
+static struct interval part_times(const struct builder *builder, int64_t offset_ms,
                                   const struct span_part *part)
 {
-    return (struct interval){clamp(part->from + track->offset_ms, builder->from, builder->to),
-                             clamp(part->to + track->offset_ms, builder->from, builder->to)};
+    return (struct interval){clamp(part->from + offset_ms, builder->from, builder->to),
+                             clamp(part->to + offset_ms, builder->from, builder->to)};
 }
 
 /* What a part had of the period, if its time was spread evenly. */
-static double part_in_period(const struct builder *builder, const struct track *track,
+static double part_in_period(const struct builder *builder, int64_t offset_ms,
                              const struct span_part *part)
 {
-    struct interval times = part_times(builder, track, part);
+    struct interval times = part_times(builder, offset_ms, part);
     return (double)part->ms * (double)(times.to - times.from) / (double)(part->to - part->from);
 }
 
@@ -152,7 +152,7 @@ static double battery_share(const struct builder *builder, const struct track *t
 {
     bool has_times = track->span->has_times;
     struct interval times =
-        has_times ? part_times(builder, track, part) : (struct interval){0, builder->to};
+        has_times ? part_times(builder, track->offset_ms, part) : (struct interval){0, builder->to};
     int64_t whole_ms = has_times ? times.to - times.from : track->awake_ms;
     return whole_ms ? (double)battery_ms(track, times) / (double)whole_ms : 0;
 }
@@ -163,14 +163,14 @@ static void count_keepers(struct builder *builder, struct track *track, const st
     const struct span *span = track->span;
     double sum = 0, so_far = 0;
     for (size_t i = 0; span && i < span->count; i++)
-        sum += span->has_times ? part_in_period(builder, track, &span->parts[i])
+        sum += span->has_times ? part_in_period(builder, track->offset_ms, &span->parts[i])
                                : part_held(track, &span->parts[i], wake);
 
     int64_t charged_ms = 0;
     int64_t battery_left_ms = battery_ms(track, (struct interval){0, builder->to});
     int64_t total_ms = span && sum > 0 ? explained_ms(builder, track, sum) : 0;
     for (size_t i = 0; total_ms && i < span->count; i++) {
-        so_far += span->has_times ? part_in_period(builder, track, &span->parts[i])
+        so_far += span->has_times ? part_in_period(builder, track->offset_ms, &span->parts[i])
                                   : part_held(track, &span->parts[i], wake);
         int64_t until_ms = (int64_t)((double)total_ms * (so_far / sum) + 0.5);
         struct blame part = {span->parts[i].name, .amount = until_ms - charged_ms};
@@ -211,27 +211,19 @@ static void undo_state(struct builder *builder, const struct step *step, bool in
         tally_add(builder->arena, &track->wakers, (struct blame){step->program, .amount = 1});
 }
 
-static double busy_part_in_period(const struct builder *builder, const struct track *track,
-                                  const struct span_part *part)
-{
-    int64_t from = clamp(part->from + track->busy_offset_ms, builder->from, builder->to);
-    int64_t to = clamp(part->to + track->busy_offset_ms, builder->from, builder->to);
-    return (double)part->ms * (double)(to - from) / (double)(part->to - part->from);
-}
-
 /* Gives each millisecond of one time busy to one user. */
 static void count_users(struct builder *builder, struct track *track)
 {
     const struct span *span = track->busy_span;
     double sum = 0, so_far = 0;
     for (size_t i = 0; span && i < span->count; i++)
-        sum += busy_part_in_period(builder, track, &span->parts[i]);
+        sum += part_in_period(builder, track->busy_offset_ms, &span->parts[i]);
 
     /* Events lag behind the jobs. Much more than that is a time whose users were not kept. */
     int64_t total_ms = (double)track->busy_ms > sum + MINUTE_MS ? (int64_t)sum : track->busy_ms;
     int64_t counted_ms = 0;
     for (size_t i = 0; span && sum > 0 && i < span->count; i++) {
-        so_far += busy_part_in_period(builder, track, &span->parts[i]);
+        so_far += part_in_period(builder, track->busy_offset_ms, &span->parts[i]);
         int64_t until_ms = (int64_t)((double)total_ms * (so_far / sum) + 0.5);
         tally_add(builder->arena, &track->users,
                   (struct blame){span->parts[i].name, .amount = until_ms - counted_ms});

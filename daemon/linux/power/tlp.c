@@ -3,11 +3,11 @@
 #include "daemon/linux/files.h"
 #include "daemon/linux/parse.h"
 #include "protocol/limits.h"
+#include "protocol/pci.h"
 
 #include <string.h>
 
 #define APPLIED_SETTINGS "/run/tlp/run.conf" /* its defaults and all of its files, merged */
-#define FIRST_DOMAIN "0000:"                 /* TLP leaves it out of an address */
 
 /* Each line is NAME="WORD WORD". */
 static bool lists(const char *settings, const char *name, const char *word)
@@ -30,9 +30,7 @@ struct tlp tlp_read(struct arena *arena, enum power_source source)
 
 bool tlp_holds(struct tlp tlp, const struct pci_power *function)
 {
-    const char *address = function->id;
-    if (text_starts_with(address, FIRST_DOMAIN))
-        address += strlen(FIRST_DOMAIN);
+    const char *address = pci_address_short(function->id);
     if (lists(tlp.settings, "RUNTIME_PM_ENABLE", address))
         return false;
     if (lists(tlp.settings, "RUNTIME_PM_DISABLE", address))
