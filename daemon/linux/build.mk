@@ -6,6 +6,7 @@ linux_sources = \
 	daemon/linux/files.c daemon/linux/files.h \
 	daemon/linux/kernel_log.c daemon/linux/kernel_log.h \
 	daemon/linux/live.c \
+	daemon/linux/nvidia_module.c daemon/linux/nvidia_module.h \
 	daemon/linux/parse.c daemon/linux/parse.h \
 	daemon/linux/peer_rights.c \
 	daemon/linux/real_files.c daemon/linux/real_files.h \

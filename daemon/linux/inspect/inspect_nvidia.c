@@ -1,6 +1,7 @@
 #include "daemon/linux/inspect/inspect_system.h"
 
 #include "daemon/linux/files.h"
+#include "daemon/linux/nvidia_module.h"
 #include "daemon/linux/parse.h"
 #include "daemon/sources/helper.h"
 #include "protocol/limits.h"
@@ -66,16 +67,6 @@ static void ask_fabric_manager(struct arena *arena, struct inspection *found)
             found->fabric_manager = *word;
 }
 
-/* The closed module taints the kernel as proprietary. */
-static enum tristate is_open(void)
-{
-    struct short_text banner = file_line("/proc/driver/nvidia", "version");
-    if (text_starts_with(banner.text, "NVRM"))
-        return tristate_of(text_contains(banner.text, "Open Kernel Module"));
-    struct short_text taint = file_line("/sys/module/nvidia", "taint");
-    return *taint.text ? tristate_of(!strchr(taint.text, 'P')) : UNKNOWN;
-}
-
 static bool is_nvidias(const char *package)
 {
     return text_contains(package, "nvidia") || text_equal(package, "libcuda1");
@@ -130,7 +121,7 @@ void inspect_nvidia(struct arena *arena, const struct scan *scan, struct inspect
 {
     struct short_text loaded = file_line("/sys/module/nvidia", "version");
     found->nvidia_loaded = *loaded.text ? arena_text(arena, loaded.text) : NULL;
-    found->nvidia_open = is_open();
+    found->nvidia_open = nvidia_module_is_open();
     if (!array_find(scan->gpus, vendor_id, VENDOR_NVIDIA))
         return;
     ask_modinfo(arena, found);

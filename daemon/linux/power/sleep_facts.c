@@ -3,6 +3,7 @@
 
 #include "daemon/linux/failures.h"
 #include "daemon/linux/files.h"
+#include "daemon/linux/nvidia_module.h"
 #include "daemon/linux/parse.h"
 #include "daemon/linux/power/mux.h"
 #include "daemon/linux/power/tlp.h"
@@ -131,7 +132,7 @@ static void add_nvidia_facts(struct arena *arena, struct sleep_facts *all,
 {
     const char *options = read_text(arena, NVIDIA_FOLDER "/params");
     all->nvidia_avoids_gsp = parse_number(parse_field(options, "EnableGpuFirmware:")) == 0;
-    all->nvidia_is_open = text_contains(file_line(NVIDIA_FOLDER, "version").text, "Open Kernel");
+    all->nvidia_is_open = nvidia_module_is_open() == YES;
     all->nvidia_module = read_nvidia_module(arena);
 
     /* This file takes the driver's global lock, and says nothing new about a GPU that sleeps. */
