@@ -181,11 +181,23 @@ int connect(int fd, __CONST_SOCKADDR_ARG address, socklen_t size)
     return next(fd, (__CONST_SOCKADDR_ARG){.__sockaddr_un__ = &local}, sizeof local);
 }
 
-/* Past every preloaded library, as the C library opens its own files. */
+/*
+ * Past every preloaded library, as the C library opens its own files. It gives a copy in memory,
+ * so that ThreadSanitizer sees no descriptor close that it did not see open.
+ */
 static FILE *open_database(const char *path)
 {
     int fd = (int)syscall(SYS_openat, AT_FDCWD, LOCATED(path), O_RDONLY | O_CLOEXEC);
-    return fd < 0 ? NULL : fdopen(fd, "r");
+    if (fd < 0)
+        return NULL;
+    FILE *copy = fmemopen(NULL, 1 << 20, "w+");
+    char chunk[4096];
+    for (long length; copy && (length = syscall(SYS_read, fd, chunk, sizeof chunk)) > 0;)
+        fwrite(chunk, 1, (size_t)length, copy);
+    syscall(SYS_close, fd);
+    if (copy)
+        rewind(copy);
+    return copy;
 }
 
 int getpwuid_r(uid_t uid, struct passwd *entry, char *strings, size_t size, struct passwd **found)
