@@ -17,6 +17,14 @@ def limit_files(daemon, size=resource.RLIM_INFINITY):
     resource.prlimit(daemon.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
 
 
+def block_mark(daemon, seq):
+    """Otherwise an event whose write takes over 2 ms is sent on a mark, before that fails."""
+    fnv = 0xcbf29ce484222325
+    for byte in bytes(daemon.state_dir):
+        fnv = (fnv ^ byte) * 0x100000001b3 % 2**64
+    os.mkdir(f"{daemon.socket}.{fnv:016x}.sent-{seq}")
+
+
 def error_of(daemon):
     return daemon.call("status")["history"]["error"] or ""
 
@@ -31,6 +39,7 @@ def test_on_a_full_disk_it_answers_says_so_and_catches_up_by_itself(laptop, star
     watcher = daemon.subscribe()
     events = flip(laptop, watcher)
     limit_files(settled(daemon), 0)
+    block_mark(daemon, 3)
 
     events += flip(laptop, watcher)
     assert "cannot write" in daemon.run("status").stdout
@@ -51,6 +60,7 @@ def test_after_a_full_disk_and_a_restart_the_numbers_rise_and_the_loss_is_a_gap(
     flip(laptop, watcher)
     limit_files(settled(daemon), 0)
     flip(laptop, watcher, times=2)
+    until((daemon.state_dir / "sent-6").exists)  # on a slow disk, events are sent before this
     getattr(daemon, ending)()
     for mark in marks_beside_socket(daemon):
         mark.unlink()  # as a reboot would
